@@ -1,0 +1,73 @@
+"""Reading and writing users' files, for every reader and writer."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from expertshell.model.errors import FileError
+from expertshell.model.names import nearest
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+# Left to try every encoding, the detector misreads files that are nearly ASCII.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251"]
+
+
+def read_bytes(path: PathLike) -> bytes:
+    path = Path(path)
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        match = nearest(path.name, (sibling.name for sibling in path.parent.glob("*")))
+        hint = f"Did you mean {path.with_name(match)}?" if match else "Check the name and folder."
+        raise FileError(f"there is no file {path}", hint) from None
+    except (OSError, ValueError) as error:
+        raise FileError(f"cannot read {path}: {_cause(error)}") from None
+
+
+def read_text(path: PathLike) -> str:
+    """A file that we define to be UTF-8: rules, trees, cases."""
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FileError(f"{path}:{line}: this is not UTF-8 text", "Save it as UTF-8.") from None
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A stream that replaces the file whole when the block ends well, and otherwise not at all."""
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
+            with target.open("wb") as stream:
+                yield stream
+            return
+        target = target.resolve()
+        draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {_cause(error)}") from None
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode())
+
+
+def _cause(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error).lower()

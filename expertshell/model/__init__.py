@@ -1,0 +1,1 @@
+"""What a knowledge base is: rules, conditions, attributes, source spans and errors. No I/O."""

@@ -1,0 +1,1 @@
+"""What bases are made from: expert trees and small tables."""
