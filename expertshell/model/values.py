@@ -4,7 +4,7 @@ import math
 import re
 from contextlib import suppress
 from datetime import date, datetime
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from expertshell.model.errors import InputError
 from expertshell.model.names import fold
@@ -96,9 +96,8 @@ def read_date(text: str) -> date:
     return readings[0]
 
 
-def plain(raw: object) -> object:
+def plain(raw: Any) -> object:
     """A NumPy scalar as the Python value that it stands for; anything else as it is."""
     if type(raw).__module__ != "numpy" or getattr(raw, "ndim", None) != 0:
         return raw
-    scalar = raw.astype("datetime64[D]") if type(raw).__name__ == "datetime64" else raw  # type: ignore[attr-defined]
-    return scalar.item()  # type: ignore[attr-defined]
+    return (raw.astype("datetime64[D]") if raw.dtype.kind == "M" else raw).item()
