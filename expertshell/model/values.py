@@ -17,13 +17,30 @@ TRUTH_WORDS = {
 }
 # What stands for a missing value, unless the attribute lists it as one of its own.
 GAP_WORDS = frozenset(["", "?", "na", "n/a", "nan", "null", "unknown", "don't know"])
+SPREADSHEET_ERRORS = frozenset(
+    ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"]
+)
+CURRENCY_SIGNS = "$€£¥₹₽"
 
-_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_GROUPED_NUMBER = {
-    ".": re.compile(r"[+-]?([1-9]\d{0,2}([, '_]\d{3})+|\d+)(\.\d+)?"),
-    ",": re.compile(r"[+-]?([1-9]\d{0,2}([. '_]\d{3})+|\d+)(,\d+)?"),
+_TYPOGRAPHY = str.maketrans("−–－＋．，’", "---+.,'")
+_CURRENCY = re.compile(rf"^([(+-]?)[{CURRENCY_SIGNS}] ?| ?[{CURRENCY_SIGNS}]$")
+_ACCOUNTANTS_MINUS = re.compile(r"\((\d.*)\)|(\d.*)-")
+_PLAIN_NUMBER = r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?"
+_LAKHS = r"[1-9]\d?(,\d\d)+,\d{3}"  # 12,34,567, as in India
+_NUMBER_BY_MARK = {
+    ".": re.compile(rf"{_PLAIN_NUMBER}|[+-]?([1-9]\d{{0,2}}([, '_]\d{{3}})+|{_LAKHS})(\.\d+)?"),
+    ",": re.compile(r"[+-]?([1-9]\d{0,2}([. '_]\d{3})+|\d+)(,\d+)?(e[+-]?\d+)?"),
 }
-_DATE_FORMATS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)
+}
+_DATE_PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
+_DATE = re.compile(
+    rf"(?:[a-z]{{3,9}},? )??{_DATE_PART}([ ,./-]{{1,2}}){_DATE_PART}[ ,./-]{{1,2}}(\d{{1,4}})"
+    r"(?:,?[ t]\d\d?:\d\d[\d:.]* ?(?:[ap]m|z|utc|gmt)? ?(?:[+-][\d:]+)?)?"
+)
 
 
 def show(value: Value | None) -> str:
@@ -41,7 +58,8 @@ def show(value: Value | None) -> str:
 def is_gap(raw: object) -> bool:
     """Whether a cell or an answer says that there is no value."""
     if isinstance(raw, str):
-        return fold(raw) in GAP_WORDS
+        word = fold(raw)
+        return word in GAP_WORDS or word in SPREADSHEET_ERRORS
     # NaN and NaT differ from themselves; pandas' NA refuses to say.
     return raw is None or type(raw).__name__ == "NAType" or (raw != raw) is True
 
@@ -52,30 +70,56 @@ def read_truth(raw: object) -> bool | None:
     return bool(raw) if isinstance(raw, int | float) and raw in (0, 1) else None
 
 
+def numbers_by_mark(text: str) -> dict[str, float]:
+    """The finite number that the text means with each decimal mark that fits it: "." or ","."""
+    text = _CURRENCY.sub(r"\1", fold(text).translate(_TYPOGRAPHY), count=1)
+    if negative := _ACCOUNTANTS_MINUS.fullmatch(text):
+        text = "-" + (negative[1] or negative[2])
+    readings = {}
+    for mark, pattern in _NUMBER_BY_MARK.items():
+        if pattern.fullmatch(text):
+            number = float(re.sub(rf"[^\de+\-{mark}]", "", text).replace(mark, "."))
+            if math.isfinite(number):
+                readings[mark] = number
+    return readings
+
+
 def number_readings(text: str) -> set[float]:
-    """Every finite number that the text can mean: `1,234` can mean two."""
-    text = fold(text).replace("−", "-")
-    if _PLAIN_NUMBER.fullmatch(text):
-        readings = {float(text)}
+    """Every finite number that the text can mean: `1,234` can mean two, but `1.234` is plain."""
+    readings = numbers_by_mark(text)
+    return {readings["."]} if "." in text and "." in readings else set(readings.values())
+
+
+def dates_by_order(text: str) -> dict[str, date]:
+    """The date that the text means with the "day" first and with the "month" first, if any."""
+    with suppress(ValueError):
+        return dict.fromkeys(["day", "month"], datetime.fromisoformat(text.strip()).date())
+    if not (match := _DATE.fullmatch(fold(text))):
+        return {}
+    first, mark, second, third = match.groups()
+    if first.isalpha():
+        one_way = _date(third, first, second)
+    elif len(first) == 4:
+        one_way = _date(first, second, third)
+    elif second.isalpha() or mark == ".":  # those who write dots put the day first
+        one_way = _date(third, second, first) or _date(third, first, second)
     else:
-        readings = {
-            float(re.sub(rf"[^\d+\-{mark}]", "", text).replace(mark, "."))
-            for mark, pattern in _GROUPED_NUMBER.items()
-            if pattern.fullmatch(text)
-        }
-    return set(filter(math.isfinite, readings))
+        readings = {"day": _date(third, second, first), "month": _date(third, first, second)}
+        return {order: day for order, day in readings.items() if day}
+    return dict.fromkeys(["day", "month"], one_way) if one_way else {}
+
+
+def _date(year: str, month: str, day: str) -> date | None:
+    """A year of two digits leaves the century open, so it makes no date."""
+    with suppress(ValueError):
+        if len(year) == 4:
+            return date(int(year), _MONTH_NUMBERS.get(month) or int(month), int(day))
+    return None
 
 
 def date_readings(text: str) -> set[date]:
     """Every date that the text can mean: `01/02/2024` can mean two."""
-    with suppress(ValueError):
-        return {datetime.fromisoformat(text.strip()).date()}
-    spaced = " ".join(re.split(r"[\s,./-]+", text.strip()))
-    readings = set()
-    for layout in _DATE_FORMATS:
-        with suppress(ValueError):
-            readings.add(datetime.strptime(spaced, layout).date())
-    return readings
+    return set(dates_by_order(text).values())
 
 
 def read_number(text: str) -> float:

@@ -1,123 +1,122 @@
-"""A table: named columns of cells."""
+"""A table: named columns, each fetched only when someone asks for it."""
 
-import os
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
-import polars as pl
+from numpy.typing import ArrayLike
 
-from expertshell.files import PathLike, read_bytes, replacing
-from expertshell.model.domains import Boolean, Choice, Date, Domain, Number
 from expertshell.model.errors import InputError, Span
-from expertshell.model.names import Vocabulary
-from expertshell.model.values import is_gap, number_readings, plain
-from expertshell.tables.column import MISSING, Column
+from expertshell.model.names import Vocabulary, suggestion
+from expertshell.tables.cells import Cells, Rows, cells_of, library_of, to_series
 
-TableSource: TypeAlias = Any
+if TYPE_CHECKING:
+    import polars as pl
 
 
-@dataclass(frozen=True)
+class ReadOptions(TypedDict, total=False):
+    """What the user may say to overrule the reader. None leaves it to the reader."""
+
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    day_first: bool | None
+    sheet: str | None
+    header: int | None  # the line that holds the column names
+
+
+@dataclass
+class Style:
+    """How a table is written. All the batches of a file share one, and add to it."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    # The decimal mark or the order of dates, where the user named it.
+    given: set[str] = field(default_factory=set)
+    # By column, the marks and orders that some cell allows no doubt about.
+    proven: dict[str, set[str]] = field(default_factory=dict)
+    # Whether cells are text only because the format has no types.
+    untyped: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
-    columns: dict[str, Any]
+    names: list[str]
+    fetch: Callable[[str], Any] = field(repr=False)
+    # For each row its line in the file, or where `numbered` is "row", its count from 1.
+    lines: Sequence[int] | Rows = field(repr=False)
+    numbered: str = "row"
     origin: str = "the table"
-    notes: list[str] = field(default_factory=list)
     reading: str = ""
-
-    @property
-    def names(self) -> list[str]:
-        return list(self.columns)
+    notes: list[str] = field(default_factory=list)
+    style: Style = field(default_factory=Style, repr=False)
+    # The table as a Polars frame, if it came as one. It may have row labels beside `names`.
+    whole: "pl.DataFrame | None" = field(default=None, repr=False)
+    _cells: dict[str, Cells] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
-        return len(next(iter(self.columns.values()), ()))
+        return len(self.lines)
 
-    @property
-    def frame(self) -> pl.DataFrame:
-        return pl.DataFrame({n: c.tolist() for n, c in self.columns.items()}, strict=False)
+    @cached_property
+    def frame(self) -> "pl.DataFrame":
+        """The user's own columns as they were."""
+        import polars as pl
+
+        if self.whole is not None:
+            return self.whole
+        return pl.DataFrame({name: to_series(self.fetch(name)) for name in self.names})
 
     def find(self, name: str) -> str | None:
-        return Vocabulary(self.columns).find(name)
+        """The column of that name, whatever its case or padding."""
+        return self._vocabulary.find(name)
 
-    def take(self, rows: Any) -> "Table":
-        return replace(self, columns={n: c[rows] for n, c in self.columns.items()})
+    def require(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            raise InputError(f"{self.origin} has no column {name!r}", suggestion(name, self.names))
+        return found
+
+    def cells(self, name: str) -> Cells:
+        if name not in self._cells:
+            self._cells[name] = cells_of(self.fetch(name))
+        return self._cells[name]
+
+    def take(self, row_indices: ArrayLike) -> "Table":
+        """Some of the rows, which keep their places in the file."""
+        rows = np.arange(len(self))[np.asarray(row_indices) if np.size(row_indices) else []]
+        return replace(
+            self,
+            fetch=lambda name: _take(self.fetch(name), rows),
+            lines=np.asarray(self.lines)[rows],
+            whole=None if self.whole is None else self.whole[rows],
+        )
 
     def place(self, row: int, name: str | None = None) -> Span:
-        return Span(self.origin, row + 2)
+        """Where a row is, counting from 0. The span's column counts cells, as spreadsheets do."""
+        line = int(self.lines[row])
+        if self.numbered == "row":
+            return Span(f"{self.origin}, row {line}")
+        return Span(self.origin, line, self._positions.get(name, 0))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.names)
+
+    @cached_property
+    def _positions(self) -> dict[str | None, int]:
+        names = [] if self.whole is None else self.whole.columns
+        return {name: position for position, name in enumerate(names, 1)}
 
 
-def read_table(
-    source: TableSource, *, encoding: str | None = None, separator: str | None = None
-) -> Table:
-    if isinstance(source, Table):
-        return source
-    origin = "the table"
-    if isinstance(source, str | os.PathLike):
-        origin = str(source)
-        data = sys.stdin.buffer.read() if source == "-" else read_bytes(source)
-        source = pl.read_csv(data, infer_schema=False, separator=separator or ",")
-    if isinstance(source, list):
-        source = {name: [row.get(name) for row in source] for name in source[0]}
-    names = source if isinstance(source, Mapping) else source.columns
-    cells = {str(name): source[name] for name in names}
-    return Table(
-        {
-            n: np.array(c, object) if isinstance(c, list) else np.asarray(c)
-            for n, c in cells.items()
-        },
-        origin,
-    )
-
-
-def read_batches(
-    source: TableSource, *, encoding: str | None = None, separator: str | None = None
-) -> Iterator[Table]:
-    yield read_table(source, encoding=encoding, separator=separator)
-
-
-def write_table(
-    frames: Iterable[pl.DataFrame], path: PathLike | None, like: Table | None = None
-) -> None:
-    text = pl.concat(frames).write_csv()
-    if path is None:
-        sys.stdout.write(text)
-        return
-    with replacing(path) as stream:
-        stream.write(text.encode())
-
-
-def infer_choice(table: Table, name: str) -> Choice:
-    cells = dict.fromkeys(map(plain, table.columns[name]))
-    kept: list[Any] = [c for c in cells if c == "unknown" or not is_gap(c)]
-    return Choice(tuple(kept))
-
-
-def infer_domain(table: Table, name: str) -> Domain:
-    values = infer_choice(table, name).values
-    if values and all(isinstance(v, bool) for v in values):
-        return Boolean()
-    if values and all(number_readings(str(v)) for v in values):
-        return Number()
-    return Choice(values)
-
-
-def encode(table: Table, name: str, domain: Domain) -> Column:
-    cells = table.columns[name]
-    if cells.dtype.kind in "fiu" and domain == Number():
-        return Column(np.asarray(cells, np.float64))
-    values: list[Any] = []
-    faults = {}
-    for row, cell in enumerate(cells):
-        try:
-            values.append(domain.read(cell))
-        except InputError as error:
-            values.append(None)
-            faults[row] = InputError(f"{name}: {error.message}", error.hint, table.place(row))
-    if isinstance(domain, Number | Date):
-        numbers = [v.toordinal() if isinstance(v, date) else v for v in values]
-        return Column(np.array(numbers, np.float64), None, faults)
-    known = [*getattr(domain, "values", ()), *(v for v in values if v is not None)]
-    labels = {v: i for i, v in enumerate(dict.fromkeys(known))}
-    return Column(np.array([labels.get(v, MISSING) for v in values], np.int32), (*labels,), faults)
+def _take(column: Any, rows: Rows) -> Any:
+    match library_of(column):
+        case "polars":
+            return column.gather(rows)
+        case "pandas" | "numpy":
+            return column.take(rows)
+    return [column[row] for row in rows.tolist()]

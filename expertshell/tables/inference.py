@@ -1,0 +1,204 @@
+"""Decides from its cells whether a column holds numbers, dates or categories."""
+
+import re
+import unicodedata
+from collections import Counter
+from datetime import date, datetime
+from numbers import Number as Numeric
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from expertshell.model.domains import Boolean, Choice, Date, Domain, Number
+from expertshell.model.errors import InputError, LimitError
+from expertshell.model.names import fold, listing
+from expertshell.model.values import (
+    CURRENCY_SIGNS,
+    Value,
+    dates_by_order,
+    is_gap,
+    numbers_by_mark,
+    show,
+)
+from expertshell.tables.cells import Cells, Distinct, declared_values, distinct
+from expertshell.tables.notation import NUMBERS, plain_numbers, settle
+from expertshell.tables.table import Table
+
+MAX_CATEGORIES = 100_000
+
+_FEW = 12
+# 007 is a code, and so is a number with more digits than a float can keep.
+_CODE = r"^\s*(0[0-9]+|[0-9]{16,})\s*$"
+_OPEN_ENDED = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|[-–] ?\d+)|.*(more|less|over|under).*|none|other")
+_WITH_UNIT = re.compile(r"[+-]?\d[\d.,]* ?([^\d\s.,][^\s]{0,9})")
+_SHORT_YEAR = re.compile(r"(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?[ -][a-z]{3}[ -])\d\d( .*)?")
+# In a column of words these are answers in their own right.
+_ANSWERS = ("unknown", "don't know")
+
+
+class Seen(NamedTuple):
+    """A distinct cell, the first row that has it, and how many do."""
+
+    cell: Any
+    row: int
+    rows: int
+
+
+def infer_domain(table: Table, name: str) -> Domain:
+    name = table.require(name)
+    if declared_values(table.fetch(name)):
+        return infer_choice(table, name)
+    if _is_plainly_numeric(table, name):
+        return Number()
+    seen = [x for x in _tally(table.cells(name)) if not is_gap(x.cell)]
+    if not seen or any(_is_code(x.cell) for x in seen):
+        return infer_choice(table, name)
+    if all(isinstance(x.cell, bool) for x in seen):
+        return Boolean()
+    for domain, fits in (Number(), _is_number), (Date(), _is_date):
+        words = [x for x in seen if not fits(x.cell)]
+        if not words:
+            _refuse_mixed_currencies(table, name, seen)
+            return domain
+        if len(words) < len(seen) / 2:
+            _refuse_strays(table, name, domain, words, seen)
+    _refuse_lookalikes(table, name, seen)
+    return infer_choice(table, name)
+
+
+def infer_choice(table: Table, name: str) -> Choice:
+    """The column as categories, in order of first appearance unless it declares its own."""
+    name = table.require(name)
+    declared, ordered = declared_values(table.fetch(name)) or (None, False)
+    if declared is None:
+        values = _commonest_spellings(table, name, _categories(table, name))
+    else:
+        values = declared
+    if table.style.untyped and all(_is_number(x) and not _is_code(x) for x in values):
+        numbers = settle(table, name, values, NUMBERS)
+        if all(type(number) is float for number in numbers):
+            values = list(map(int, numbers)) if all(x.is_integer() for x in numbers) else numbers
+    return Choice(tuple(dict.fromkeys(values)), ordered)
+
+
+def _tally(cells: Cells) -> list[Seen]:
+    cells = distinct(cells)
+    seen = map(Seen, cells.values, cells.first_rows().tolist(), cells.counts())
+    return sorted((x for x in seen if x.rows), key=lambda x: x.row)
+
+
+def _is_plainly_numeric(table: Table, name: str) -> bool:
+    """Spares the usual column of numbers a look at each distinct cell."""
+    cells = table.cells(name)
+    numbers, odd = plain_numbers(table, name)
+    if isinstance(cells, Distinct) or np.isnan(numbers).all():
+        return False
+    if isinstance(cells, np.ndarray):
+        return True
+    rest = distinct(cells[odd]).values if len(odd) else []
+    plain = all(is_gap(x) or (re.fullmatch(r"[ \d.,+-]+", x) and _is_number(x)) for x in rest)
+    return plain and not cells.str.contains(_CODE).any()
+
+
+def _is_number(cell: object) -> bool:
+    if isinstance(cell, str):
+        return bool(numbers_by_mark(cell))
+    return isinstance(cell, Numeric) and not isinstance(cell, bool | complex)
+
+
+def _is_date(cell: object) -> bool:
+    return bool(dates_by_order(cell)) if isinstance(cell, str) else isinstance(cell, date)
+
+
+def _is_code(cell: object) -> bool:
+    return isinstance(cell, str) and bool(re.match(_CODE, cell))
+
+
+def _refuse_strays(
+    table: Table, name: str, domain: Domain, words: list[Seen], seen: list[Seen]
+) -> None:
+    """A few words among numbers or dates are slips, unless together they make a scale."""
+    if len(words) > max(3, len(seen) / 20):
+        return
+    kind = "date" if domain == Date() else "number"
+    if kind == "number" and _is_scale(words, seen):
+        spelt = listing((repr(x.cell) for x in words), "and")
+        table.note(f"{name} is read as categories, because it has {spelt} among its numbers")
+        return
+    stray = min(words, key=lambda x: x.rows)
+    fix = "Delete this row if it holds units. Else correct" if stray.row == 0 else "Correct"
+    raise InputError(
+        f"{name} holds {kind}s, but {stray.cell!r} is not a {kind}",
+        f"{fix} the cell, or leave it empty if the value is not known.",
+        table.place(stray.row, name),
+    )
+
+
+def _is_scale(words: list[Seen], seen: list[Seen]) -> bool:
+    """As in 2, 3, 4, 5more: a few whole numbers, and words that recur or close the scale."""
+    steps = [x for x in seen if x not in words]
+    if len(steps) > _FEW or not all(re.fullmatch(r" *-?\d+(\.0)? *", str(x.cell)) for x in steps):
+        return False
+    recurring = sum(x.rows for x in steps) > len(steps)
+    return all(
+        (recurring and x.rows > 1) or _OPEN_ENDED.fullmatch(fold(str(x.cell))) for x in words
+    )
+
+
+def _refuse_mixed_currencies(table: Table, name: str, seen: list[Seen]) -> None:
+    rows = {sign: x.row for x in reversed(seen) for sign in CURRENCY_SIGNS if sign in str(x.cell)}
+    if len(rows) > 1:
+        message = f"{name} mixes amounts in {listing(sorted(rows), 'and')}"
+        place = table.place(max(rows.values()), name)
+        raise InputError(message, "Convert them to one currency.", place)
+
+
+def _refuse_lookalikes(table: Table, name: str, seen: list[Seen]) -> None:
+    """Dates and measures that we cannot read must not pass for categories."""
+    first, place = seen[0].cell, table.place(seen[0].row, name)
+    if all(_SHORT_YEAR.fullmatch(fold(str(x.cell))) for x in seen):
+        message = f"{name} holds dates, but {first!r} does not say its century"
+        raise InputError(message, "Write the years with four digits.", place)
+    measures = [_WITH_UNIT.fullmatch(str(x.cell).strip()) for x in seen]
+    units = {match[1] if match else "" for match in measures}
+    many = len(seen) > _FEW or (len(seen) > 4 and all(x.rows == 1 for x in seen))
+    if many and len(units) == 1 and (unit := units.pop()):
+        message = f"{name} holds numbers with a unit, such as {first!r}"
+        raise InputError(message, f"Move {unit!r} from the cells to the column's name.", place)
+
+
+def _categories(table: Table, name: str) -> list[Seen]:
+    seen = _tally(table.cells(name))
+    if len(seen) > MAX_CATEGORIES:
+        raise LimitError(
+            f"{name} has {len(seen):,} different values; the limit is {MAX_CATEGORIES:,}",
+            "Leave the column out if it only identifies rows.",
+        )
+    known = [x.cell for x in seen if not is_gap(x.cell)]
+    # Among country codes NA is Namibia.
+    countries = bool(known) and all(re.fullmatch(r" *[A-Z]{2} *", str(x)) for x in known)
+
+    def is_category(cell: object) -> bool:
+        if isinstance(cell, str) and (
+            fold(cell) in _ANSWERS or (countries and cell.strip() == "NA")
+        ):
+            return True
+        return not is_gap(cell)
+
+    return [x for x in seen if is_category(x.cell)]
+
+
+def _commonest_spellings(table: Table, name: str, seen: list[Seen]) -> list[Any]:
+    spellings: dict[str, Counter[Value]] = {}
+    for cell, row, rows in seen:
+        if isinstance(cell, str):
+            cell = unicodedata.normalize("NFC", " ".join(cell.split()))
+        elif isinstance(cell, datetime) or not isinstance(cell, Value):
+            message = f"{name}: a {type(cell).__name__} cannot be a category"
+            raise InputError(message, "Give words or numbers.", table.place(row, name))
+        key = repr(cell) if isinstance(cell, float) else fold(show(cell))
+        spellings.setdefault(key, Counter())[cell] += rows
+    if merged := next((group for group in spellings.values() if len(group) > 1), None):
+        example = listing(map(repr, merged), "and")
+        table.note(f"in {name}, spellings such as {example} count as one value")
+    return [group.most_common(1)[0][0] for group in spellings.values()]
