@@ -1,0 +1,86 @@
+"""From a table to a rule base, by any method."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, replace
+from typing import Any
+
+from expertshell.learners.examples import ColumnUse, prepare
+from expertshell.learners.methods import (
+    DEFAULT_METHODS,
+    METHODS,
+    Method,
+    check_options,
+    find_method,
+    idle_options,
+    read_options,
+    settle,
+    task_of,
+)
+from expertshell.learners.options import Settings
+from expertshell.learners.progress import Progress
+from expertshell.learners.trees.working import Working
+from expertshell.model.base import RuleBase
+from expertshell.model.names import counted
+from expertshell.model.values import plain, show
+from expertshell.tables import TableSource, read_table
+
+
+@dataclass(frozen=True)
+class Learned:
+    base: RuleBase
+    method: str
+    rows: int  # that it was learned from
+    notes: list[str]  # what the user must be told
+    columns: list[ColumnUse]
+    working: Working | None  # with the option `explain`
+
+
+def learn(
+    table: TableSource,
+    target: str,
+    method: str | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Learned:
+    """Learn rules that give the target column from the others. `METHODS` lists the options."""
+    chosen = None if method is None else find_method(method)
+    given = read_options(options)
+    if chosen:
+        check_options(chosen, given)
+    examples = prepare(read_table(table), target, Settings(**given), task_of(chosen, given))
+    if not chosen:
+        chosen = METHODS[DEFAULT_METHODS[examples.task]]
+        check_options(chosen, given)
+    settings = settle(chosen, given, examples)
+
+    base, working = chosen.learn(examples, settings, progress)
+
+    rows = examples.inputs.rows
+    idle = {name: need for name, need in idle_options(settings).items() if name in given}
+    notes = examples.notes + [
+        f"{name} has no effect without {need}." for name, need in idle.items()
+    ]
+    base = replace(base, header=_header(chosen, settings, rows))
+    return Learned(base, chosen.name, rows, notes, examples.columns, working)
+
+
+def _header(method: Method, settings: Settings, rows: int) -> str:
+    silent = {"seed", "explain", *idle_options(settings)}
+    values = {name: getattr(settings, name) for name in method.options if name not in silent}
+    options = [f"{k}={_spell(v)}" for k, v in values.items() if v or type(v) is int]
+    return (
+        f"Learned by {method.name} from {counted(rows, 'row')}, seed {settings.seed}.\n"
+        f"Options: {', '.join(options)}"
+    )
+
+
+def _spell(value: Any) -> str:
+    """An option's value, the same in every run: even a set's order must not show."""
+    value = plain(value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(sorted(f"{_spell(k)}: {_spell(v)}" for k, v in value.items())) + "}"
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return show(value)
+    words = list(map(_spell, value))
+    return f"[{', '.join(sorted(words) if isinstance(value, Set) else words)}]"

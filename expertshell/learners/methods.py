@@ -1,0 +1,188 @@
+"""The methods: what each learns, the options that it has, and their defaults."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from expertshell.learners.examples import Examples, Task
+from expertshell.learners.options import OPTIONS, Settings, read_option
+from expertshell.learners.progress import Progress
+from expertshell.learners.trees.induction import induce
+from expertshell.learners.trees.working import Working
+from expertshell.model.base import RuleBase
+from expertshell.model.errors import InputError
+from expertshell.model.names import fold, listing, suggestion
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    summary: str
+    task: Task | None  # None if it learns both classes and numbers
+    options: Mapping[str, Any]  # with their defaults; None is no limit, or as the target requires
+    learn: Callable[[Examples, Settings, Progress | None], tuple[RuleBase, Working | None]]
+
+
+_TREE_OPTIONS = (
+    *("criterion", "prune", "max_depth", "max_leaves", "min_leaf", "early_stop", "significance"),
+    *("folds", "intervals", "ignore", "types", "seed", "explain"),
+)
+_CLASS_OPTIONS = ("confidence", "window", "class_weight")
+
+
+def _options(*names: str, **defaults: Any) -> dict[str, Any]:
+    usual = {name: getattr(Settings(), name) for name in (*_TREE_OPTIONS, *names)} | defaults
+    return {name: usual[name] for name in OPTIONS if name in usual}
+
+
+METHODS: dict[str, Method] = {
+    method.name: method
+    for method in (
+        Method(
+            "id3",
+            "The textbook tree: information gain, a branch for each value, no pruning.",
+            "classes",
+            _options(*_CLASS_OPTIONS, criterion="gain"),
+            partial(induce, multiway=True),
+        ),
+        Method(
+            "c45",
+            "C4.5: gain ratio, a branch for each value, pessimistic pruning.",
+            "classes",
+            _options(*_CLASS_OPTIONS, criterion="gain-ratio", prune="pessimistic", min_leaf=2),
+            partial(induce, multiway=True),
+        ),
+        Method(
+            "cart",
+            "Binary tests for classes or numbers, pruned to the size that cross-validates best.",
+            None,
+            _options(*_CLASS_OPTIONS, criterion=None, prune="cost-complexity"),
+            induce,
+        ),
+        Method(
+            "model-tree",
+            "A tree for a number, with a short linear formula in each leaf.",
+            "numbers",
+            _options(criterion="residuals", prune="cost-complexity", min_leaf=20, max_terms=5),
+            partial(induce, formulas=True),
+        ),
+        Method(
+            "fragment",
+            "A small tree grown best-first for a loss: classes alike, ranking or squared error.",
+            None,
+            _options(
+                "max_terms",
+                "confidence",
+                "class_weight",
+                loss=None,
+                criterion=None,
+                prune="penalty",
+                max_leaves=32,
+                min_leaf=2,
+            ),
+            induce,
+        ),
+    )
+}
+DEFAULT_METHODS: dict[Task, str] = {"classes": "c45", "numbers": "model-tree"}
+
+_LOSS_CRITERIA = {"class": "error", "ranking": "ranking", "squared": "variance"}
+
+
+def find_method(name: str) -> Method:
+    spelt = fold(str(name)).replace("_", "-").replace(".", "")
+    if spelt not in METHODS:
+        raise InputError(f"there is no method {name}", suggestion(spelt, METHODS))
+    return METHODS[spelt]
+
+
+def read_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options in their standard form. None leaves an option at its default."""
+    for name in options:
+        if name not in OPTIONS:
+            raise InputError(f"there is no option {name}", suggestion(name, OPTIONS))
+    return {name: read_option(name, value) for name, value in options.items() if value is not None}
+
+
+def check_options(method: Method, given: Mapping[str, Any]) -> None:
+    for name in given:
+        if name not in method.options:
+            owners = listing([x.name for x in METHODS.values() if name in x.options], "and")
+            raise InputError(f"{method.name} has no option {name}", f"It belongs to {owners}.")
+
+
+def task_of(method: Method | None, given: Mapping[str, Any]) -> Task | None:
+    """What the method or its options require of the target, if anything."""
+    if method and method.task:
+        return method.task
+    words = {given.get("loss"), given.get("criterion")}
+    if words & {"squared", "ranking", "variance", "residuals"}:
+        return "numbers"
+    return "classes" if words - {None} or "class_weight" in given else None
+
+
+def settle(method: Method, given: Mapping[str, Any], examples: Examples) -> Settings:
+    """The settings in force, once the target is known; an error if they do not suit it."""
+    chosen = {**method.options, **given}
+    settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
+    has_classes = examples.task == "classes"
+    if "loss" in method.options:
+        usual = (
+            "ranking" if settings.criterion == "ranking" else "class" if has_classes else "squared"
+        )
+        settings = replace(settings, loss=settings.loss or usual)
+    if settings.loss == "class" and has_classes:
+        settings = replace(settings, class_weight=settings.class_weight or "balanced")
+    if not settings.criterion:
+        usual = _LOSS_CRITERIA.get(settings.loss, "gini" if has_classes else "variance")
+        settings = replace(settings, criterion=usual)
+    _check_target(method, settings, examples)
+    _check_words(method, settings, has_classes)
+    return settings
+
+
+def _check_target(method: Method, settings: Settings, examples: Examples) -> None:
+    name, task = examples.goal.name, examples.task
+    if method.task not in (None, task):
+        others = listing([x.name for x in METHODS.values() if x.task in (None, task)])
+        other_type = "category" if task == "numbers" else "number"
+        hint = f"Use {others}, or give {name} the type {other_type}."
+        raise InputError(f"{method.name} learns {method.task}, but {name} holds {task}", hint)
+    if settings.loss == ("squared" if examples.labels else "class"):
+        hint = f"Use the loss {'class' if examples.labels else 'squared'} or ranking."
+        raise InputError(f"loss cannot be {settings.loss}, for {name} holds {task}", hint)
+    if settings.loss == "ranking" and (len(examples.labels) > 2 or examples.answers.min() < 0):
+        hint = "Rank by two classes, or by a number that is never negative."
+        raise InputError(f"loss cannot be ranking for the values of {name}", hint)
+    for option in ("class_weight", "window"):
+        if getattr(settings, option) is not None and not examples.labels:
+            raise InputError(f"{option} is for classes, but {name} holds numbers", "Leave it out.")
+    if settings.loss == "ranking" and settings.class_weight:
+        raise InputError("class_weight has no effect on a ranking", "Leave it out.")
+
+
+def _check_words(method: Method, settings: Settings, has_classes: bool) -> None:
+    criteria = ["gain", "gain-ratio", "gini", "error"] if has_classes else ["variance"]
+    criteria += ["ranking"] * (settings.loss == "ranking")
+    criteria += ["residuals"] * (method.name == "model-tree")
+    prunings = ["none", "chi2"]
+    if settings.loss != "ranking":
+        prunings += ["pessimistic"] * has_classes + ["cost-complexity"]
+    prunings += ["penalty"] * bool(settings.loss)
+    for option, allowed in (("criterion", criteria), ("prune", prunings)):
+        if (word := getattr(settings, option)) not in allowed:
+            message = f"{option} cannot be {word} for {method.name} on this target"
+            raise InputError(message, f"Choose from {listing(allowed)}.")
+
+
+def idle_options(settings: Settings) -> dict[str, str]:
+    """The options that have no effect under these settings, and what they would need."""
+    idle = {}
+    if settings.prune != "chi2" and not settings.early_stop:
+        idle["significance"] = "chi2 pruning or early_stop"
+    if settings.prune != "pessimistic":
+        idle["confidence"] = "pessimistic pruning"
+    if settings.prune != "cost-complexity":
+        idle["folds"] = "cost-complexity pruning"
+    return idle

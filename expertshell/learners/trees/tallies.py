@@ -1,0 +1,99 @@
+"""The target's sums for every value of every column, at many nodes at once.
+
+Large nodes are counted into histograms. Small ones are pooled and sorted together, since it is
+the number of NumPy calls, and not of rows, that they cost.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from expertshell.learners.trees.binning import Floats, Inputs, Ints
+from expertshell.learners.trees.targets import TOLERANCE, Target
+from expertshell.learners.trees.tree import Node, Sample, pool
+from expertshell.tables.column import MISSING
+
+CHUNK = 1 << 16  # cells handled in one go: few enough to stay in the processor's cache
+
+
+class Tally(NamedTuple):
+    """One entry for each value that occurs, gaps aside, in order of column, node and value.
+
+    The entries of one column at one node make a run.
+    """
+
+    sums: Floats
+    codes: Ints  # of the values, or in a histogram of their bins
+    starts: Ints  # where each run starts
+    lengths: Ints
+    runs: Ints  # each run's column × the number of nodes + its node
+
+    @classmethod
+    def of(cls, sums: Floats, codes: Ints, runs: Ints) -> "Tally":
+        """From the run of each entry."""
+        edges = np.ones(len(runs) + 1, bool)
+        np.not_equal(runs[1:], runs[:-1], out=edges[1:-1])
+        bounds = edges.nonzero()[0]
+        return cls(sums, codes, bounds[:-1], bounds[1:] - bounds[:-1], runs[bounds[:-1]])
+
+    def add_up(self, values: Floats) -> Floats:
+        """Each run's total."""
+        return np.add.reduceat(values, self.starts, axis=-1)
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """Each run's value, once for each of its entries."""
+        return values.repeat(self.lengths, axis=-1)
+
+
+def is_large(sample: Sample, inputs: Inputs) -> bool:
+    """Whether the rows are enough to fill a histogram."""
+    return len(sample.rows) * len(inputs.features) > max(2 * inputs.first_slots[-1], 4096)
+
+
+def histogram(sample: Sample, inputs: Inputs, target: Target) -> Floats:
+    size = int(inputs.first_slots[-1])
+    step = max(CHUNK, 8 * size) // len(inputs.features)
+    sums = np.zeros((target.width, size))
+    for start in range(0, len(sample.rows), step):
+        part = sample.part(start, start + step)
+        sums += target.tally(part, inputs.slots.take(part.rows, axis=1), size)
+    return sums
+
+
+def tally_histogram(sums: Floats, inputs: Inputs, target: Target) -> Tally:
+    occupied = target.count(sums) > 100 * TOLERANCE  # a difference of histograms leaves dust
+    occupied[inputs.first_slots[:-1]] = False
+    slots = occupied.nonzero()[0]
+    columns = inputs.first_slots.searchsorted(slots) - 1
+    return Tally.of(sums.take(slots, axis=1), slots - inputs.first_slots[columns] - 1, columns)
+
+
+def tally_sorted(nodes: Sequence[Node], inputs: Inputs, target: Target) -> Tally:
+    sample = pool([node.sample for node in nodes])
+    owners = np.arange(len(nodes)).repeat([len(node.sample.rows) for node in nodes])
+    codes = inputs.codes.take(sample.rows, axis=1)
+    columns, rows = codes.shape
+
+    # A key is the bits of a cell's run, code and place: sorting keys is far faster than argsort.
+    place_bits = codes.size.bit_length()
+    code_bits = max(feature.size for feature in inputs.features).bit_length()
+    run_shift = code_bits + place_bits
+    keys = np.left_shift(codes, place_bits, dtype=np.int64)
+    keys += (owners << run_shift) + np.arange(rows) - (MISSING << place_bits)
+    keys += np.arange(columns)[:, None] * ((len(nodes) << run_shift) + rows)
+    keys.sort(axis=1)
+
+    values = keys.ravel() >> place_bits
+    is_new = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=is_new[1:])
+    entries = np.empty(len(values), np.intp)
+    entries[keys.ravel() & ((1 << place_bits) - 1)] = is_new.cumsum() - 1
+    values = values.compress(is_new)
+    sums = target.tally(sample, entries.reshape(codes.shape), len(values))
+
+    codes = (values & ((1 << code_bits) - 1)) + MISSING
+    if any(inputs.has_gaps):
+        known = codes != MISSING
+        sums, codes, values = sums.compress(known, axis=1), codes[known], values[known]
+    return Tally.of(sums, codes, values >> code_bits)
