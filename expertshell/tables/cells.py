@@ -1,5 +1,7 @@
 """A column's cells, in the few forms that NumPy, pandas, Polars and lists reduce to."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -93,13 +95,28 @@ def to_series(column: Any) -> "pl.Series":
         return column
     if isinstance(dtype := getattr(column, "dtype", None), np.dtype) and dtype.kind in "fiub":
         return pl.Series(np.asarray(column))
-    values = [None if _is_null(value) else plain(value) for value in column]
+    if isinstance(cells := cells_of(column), Distinct):
+        return _series_of(cells.values).gather(cells.codes)
+    return _series_of(list(column))
+
+
+def _series_of(values: list[Any]) -> "pl.Series":
+    import polars as pl
+
+    values = [None if _is_null(value) else plain(value) for value in values]
     kinds = set(map(type, values)) - {type(None)}
-    if kinds == {int, float}:
-        return pl.Series(values, dtype=pl.Float64)
-    if len(kinds) == 1 and issubclass(kinds.pop(), Value):
-        return pl.Series(values)
-    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+    with suppress(OverflowError, TypeError, ValueError):  # past what Polars can hold
+        if kinds == {int, float}:
+            return pl.Series(values, dtype=pl.Float64)
+        if len(kinds) == 1 and issubclass(kinds.pop(), Value):
+            return pl.Series(values)
+    return pl.Series([None if value is None else _text(value) for value in values], dtype=pl.String)
+
+
+def _text(value: object) -> str:
+    nested = isinstance(value, list | dict)
+    text = json.dumps(value, default=str, ensure_ascii=False) if nested else str(value)
+    return text.encode(errors="replace").decode()
 
 
 def _is_null(value: object) -> bool:
@@ -126,6 +143,12 @@ def _from_pandas(column: Any) -> Cells:
         return Distinct([None, *_categories(column)], array.codes.astype(np.int32) + 1)
     if column.dtype.kind == "f":
         return _from_numpy(array.to_numpy(np.float64, na_value=np.nan))
+    if (
+        hasattr(column.dtype, "numpy_dtype")
+        and column.dtype.kind in "iub"
+        and not array.isna().any()
+    ):
+        return _from_numpy(array.to_numpy(column.dtype.numpy_dtype))
     codes, values = array.factorize()
     return Distinct([None, *values.tolist()], codes + 1)
 
@@ -142,8 +165,8 @@ def _from_polars(column: "pl.Series") -> Cells:
         return column.cast(pl.String)
     if column.dtype in (pl.Date, pl.Datetime):
         return column.dt.date().to_numpy()
-    whole = column.dtype in (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.Boolean)
-    whole = whole or column.dtype in (pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+    whole = column.dtype == pl.Boolean or column.dtype.is_integer()
+    whole = whole and column.dtype not in (pl.Int128, pl.UInt128)  # NumPy has no such types
     if column.dtype.is_float() or (whole and not column.has_nulls()):
         return column.to_numpy()
     if whole:  # as floats with NaN they would lose their type

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from expertshell.model.errors import InputError, Span
-from expertshell.tables.layout import Grid, grid_of
+from expertshell.tables.layout import MAX_COLUMNS, Grid, grid_of
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
@@ -70,9 +70,11 @@ def _split_clean(text: str, separator: str, line: int) -> Grid | None:
     lone_returns = "\r" in text and (codes[np.flatnonzero(codes == 13) + 1] != 10).any()
     if lone_returns or count('"') % 2 or ('"' in text and f'{separator} "' in text):
         return None
+    if data.count(separator.encode(), 0, data.index(b"\n")) >= MAX_COLUMNS:
+        return None
     try:
         cells = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False)
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, OSError):  # it takes text that starts x^ for zlib data
         return None
     if cells.height != np.count_nonzero(codes == 10):
         return None
@@ -102,7 +104,7 @@ def _split_records(text: str, separator: str, line: int, origin: str) -> tuple[G
             done = reader.line_num
     except csv.Error:
         raise _bad_quote(origin, line + done) from None
-    return grid_of(records, starts), "".join(lines[done:]), line + done
+    return grid_of(records, starts, origin), "".join(lines[done:]), line + done
 
 
 def _bad_quote(origin: str, line: int) -> InputError:

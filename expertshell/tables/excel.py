@@ -27,7 +27,7 @@ def read_sheet(data: bytes, wanted: str | None, origin: str) -> tuple[Grid, str]
     except fastexcel.FastExcelError:
         hint = "Unpack it if it is an archive; save it again if it is damaged or has a password."
         raise FileError(f"{origin} is not a workbook that can be read", hint) from None
-    return grid_of([], []), ""
+    return grid_of([], [], origin), ""
 
 
 def _candidates(names: list[str], wanted: str | None, origin: str) -> list[str]:

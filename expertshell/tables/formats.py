@@ -51,7 +51,10 @@ def _text(
     encoding = (style.encoding or "utf-8").removesuffix("-sig").upper()
     if re.match(r'\s*\{\s*["}]', first):
         return _json_lines(blocks, origin, f"JSON Lines, {encoding}")
-    if re.match(r"\s*(\[\s*[{\[]|<[?!a-zA-Z]+[ >])", first) or "\0\0\0" in first[:1000]:
+    if (
+        re.match(r"(?i)\s*(\[\s*[{\[]|<(\?xml|!doctype|html|table)|%PDF)", first)
+        or "\0\0\0" in first[:1000]
+    ):
         hint = "Save it as CSV, TSV, xlsx, Parquet, JSON Lines or ARFF."
         raise FileError(f"{origin} is not in a format for tables", hint)
     if is_arff(first):

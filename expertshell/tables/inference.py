@@ -20,7 +20,7 @@ from expertshell.model.values import (
     numbers_by_mark,
     show,
 )
-from expertshell.tables.cells import Cells, Distinct, declared_values, distinct
+from expertshell.tables.cells import Distinct, declared_values, distinct
 from expertshell.tables.notation import NUMBERS, plain_numbers, settle
 from expertshell.tables.table import Table
 
@@ -50,19 +50,24 @@ def infer_domain(table: Table, name: str) -> Domain:
         return infer_choice(table, name)
     if _is_plainly_numeric(table, name):
         return Number()
-    seen = [x for x in _tally(table.cells(name)) if not is_gap(x.cell)]
-    if not seen or any(_is_code(x.cell) for x in seen):
+    cells = distinct(table.cells(name))
+    if not any(_is_number(cell) or _is_date(cell) for cell in cells.values[:100]):
+        _refuse_too_many(name, cells)
+    seen = [x for x in _tally(cells) if not is_gap(x.cell)]
+    if not seen or _holds_codes(table, name, seen):
         return infer_choice(table, name)
     if all(isinstance(x.cell, bool) for x in seen):
         return Boolean()
-    for domain, fits in (Number(), _is_number), (Date(), _is_date):
+    for domain, kind, fits in (Number(), "number", _is_number), (Date(), "date", _is_date):
         words = [x for x in seen if not fits(x.cell)]
         if not words:
             _refuse_mixed_currencies(table, name, seen)
             return domain
         if len(words) < len(seen) / 2:
-            _refuse_strays(table, name, domain, words, seen)
+            _refuse_strays(table, name, kind, words, seen)
     _refuse_lookalikes(table, name, seen)
+    if len(seen) <= _FEW:
+        _refuse_slips(table, name, seen)
     return infer_choice(table, name)
 
 
@@ -81,8 +86,7 @@ def infer_choice(table: Table, name: str) -> Choice:
     return Choice(tuple(dict.fromkeys(values)), ordered)
 
 
-def _tally(cells: Cells) -> list[Seen]:
-    cells = distinct(cells)
+def _tally(cells: Distinct) -> list[Seen]:
     seen = map(Seen, cells.values, cells.first_rows().tolist(), cells.counts())
     return sorted((x for x in seen if x.rows), key=lambda x: x.row)
 
@@ -91,12 +95,12 @@ def _is_plainly_numeric(table: Table, name: str) -> bool:
     """Spares the usual column of numbers a look at each distinct cell."""
     cells = table.cells(name)
     numbers, odd = plain_numbers(table, name)
-    if isinstance(cells, Distinct) or np.isnan(numbers).all():
+    if np.isnan(numbers[:_FEW]).all() and np.isnan(numbers).all():
         return False
-    if isinstance(cells, np.ndarray):
+    if isinstance(cells, np.ndarray | Distinct):
         return True
-    rest = distinct(cells[odd]).values if len(odd) else []
-    plain = all(is_gap(x) or (re.fullmatch(r"[ \d.,+-]+", x) and _is_number(x)) for x in rest)
+    rest = [x for x in distinct(cells[odd]).values if not is_gap(x)] if len(odd) else []
+    plain = all(re.fullmatch(r"[ \d.,+-]+", x) and _is_number(x) for x in rest)
     return plain and not cells.str.contains(_CODE).any()
 
 
@@ -114,30 +118,35 @@ def _is_code(cell: object) -> bool:
     return isinstance(cell, str) and bool(re.match(_CODE, cell))
 
 
-def _refuse_strays(
-    table: Table, name: str, domain: Domain, words: list[Seen], seen: list[Seen]
-) -> None:
+def _holds_codes(table: Table, name: str, seen: list[Seen]) -> bool:
+    code = next((x.cell for x in seen if _is_code(x.cell)), None)
+    if code is None or any(re.fullmatch(r" *-?\d*[.,]\d+ *", str(x.cell)) for x in seen):
+        return False
+    table.note(f"{name} is read as categories, because it has codes such as {code!r}")
+    return True
+
+
+def _refuse_strays(table: Table, name: str, kind: str, words: list[Seen], seen: list[Seen]) -> None:
     """A few words among numbers or dates are slips, unless together they make a scale."""
-    if len(words) > max(3, len(seen) / 20):
-        return
-    kind = "date" if domain == Date() else "number"
-    if kind == "number" and _is_scale(words, seen):
-        spelt = listing((repr(x.cell) for x in words), "and")
-        table.note(f"{name} is read as categories, because it has {spelt} among its numbers")
+    rare = sum(x.rows for x in words) <= len(table) / 20
+    if not (rare or len(words) <= max(3, len(seen) / 20)) or _is_scale(words, seen):
+        spelt = listing((repr(x.cell) for x in words[:3]), "and")
+        table.note(f"{name} is read as categories, because it has {spelt} among its {kind}s")
         return
     stray = min(words, key=lambda x: x.rows)
-    fix = "Delete this row if it holds units. Else correct" if stray.row == 0 else "Correct"
+    hint = "Correct or empty the cell, or give the column the type category."
     raise InputError(
         f"{name} holds {kind}s, but {stray.cell!r} is not a {kind}",
-        f"{fix} the cell, or leave it empty if the value is not known.",
+        hint + (" If the row gives units, delete it." if stray.row == 0 else ""),
         table.place(stray.row, name),
     )
 
 
 def _is_scale(words: list[Seen], seen: list[Seen]) -> bool:
     """As in 2, 3, 4, 5more: a few whole numbers, and words that recur or close the scale."""
-    steps = [x for x in seen if x not in words]
-    if len(steps) > _FEW or not all(re.fullmatch(r" *-?\d+(\.0)? *", str(x.cell)) for x in steps):
+    steps = [x for x in seen if _is_number(x.cell)]
+    whole = all(re.fullmatch(r" *-?\d+(\.0)? *", str(x.cell)) for x in steps)
+    if not whole or not 0 < len(steps) <= _FEW:
         return False
     recurring = sum(x.rows for x in steps) > len(steps)
     return all(
@@ -167,13 +176,18 @@ def _refuse_lookalikes(table: Table, name: str, seen: list[Seen]) -> None:
         raise InputError(message, f"Move {unit!r} from the cells to the column's name.", place)
 
 
-def _categories(table: Table, name: str) -> list[Seen]:
-    seen = _tally(table.cells(name))
-    if len(seen) > MAX_CATEGORIES:
+def _refuse_too_many(name: str, cells: Distinct) -> None:
+    if (count := np.count_nonzero(cells.counts())) > MAX_CATEGORIES:
         raise LimitError(
-            f"{name} has {len(seen):,} different values; the limit is {MAX_CATEGORIES:,}",
+            f"{name} has {count:,} different values; the limit is {MAX_CATEGORIES:,}",
             "Leave the column out if it only identifies rows.",
         )
+
+
+def _categories(table: Table, name: str) -> list[Seen]:
+    cells = distinct(table.cells(name))
+    _refuse_too_many(name, cells)
+    seen = _tally(cells)
     known = [x.cell for x in seen if not is_gap(x.cell)]
     # Among country codes NA is Namibia.
     countries = bool(known) and all(re.fullmatch(r" *[A-Z]{2} *", str(x)) for x in known)
@@ -202,3 +216,13 @@ def _commonest_spellings(table: Table, name: str, seen: list[Seen]) -> list[Any]
         example = listing(map(repr, merged), "and")
         table.note(f"in {name}, spellings such as {example} count as one value")
     return [group.most_common(1)[0][0] for group in spellings.values()]
+
+
+def _refuse_slips(table: Table, name: str, seen: list[Seen]) -> None:
+    """A lone `male.` beside many a `male` would be learned as a category of its own."""
+    usual: dict[str, Seen] = {}
+    for x in sorted((x for x in seen if isinstance(x.cell, str)), key=lambda x: -x.rows):
+        other = usual.setdefault(fold(unicodedata.normalize("NFKC", x.cell)).rstrip(".\0"), x)
+        if other.rows >= 10 * x.rows and fold(other.cell) != fold(x.cell):
+            message = f"{name}: {x.cell!r} looks like a slip for {other.cell!r}"
+            raise InputError(message, "Spell them alike.", table.place(x.row, name))

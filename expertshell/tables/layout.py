@@ -53,11 +53,13 @@ class Grid:
         return [(cell or "").lstrip("\ufeff").strip() for cell in self.cells.row(row)]
 
 
-def grid_of(records: Sequence[Sequence[str | None]], lines: Sequence[int]) -> Grid:
+def grid_of(records: Sequence[Sequence[str]], lines: Sequence[int], origin: str) -> Grid:
     widths = np.array([len(record) for record in records], np.intp)
-    if len(records) and widths.max() * len(records) > 100 * widths.sum() + MAX_COLUMNS * 100:
-        line = lines[widths.argmax()]
-        raise LimitError(f"line {line} has {widths.max():,} cells, far more than the others")
+    # Every row is padded to the widest, so one far wider than the rest could fill the memory.
+    limit = min(MAX_COLUMNS, 100 * (widths.sum() + MAX_COLUMNS) // max(1, len(records)))
+    for row in np.flatnonzero(widths > limit)[:1].tolist():
+        message = f"this row has {widths[row]:,} cells; the limit here is {limit:,}"
+        raise LimitError(message, "Check the separator and line ends.", Span(origin, lines[row]))
     columns = list(zip_longest(*records)) or [(None,) * len(records)]
     cells = pl.DataFrame({str(i): pl.Series(x, dtype=pl.String) for i, x in enumerate(columns)})
     return Grid(cells.select(pl.all().replace("", None)), np.array(lines, np.intp), widths)
@@ -82,7 +84,7 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
     def parts(self, grids: Iterator[Grid]) -> Iterator[Part]:
-        grid = grid_of([], [])
+        grid = grid_of([], [], self.origin)
         for more in map(_without_empty_rows, grids):
             grid = grid + more if len(grid) else more
             if len(grid) > _HEAD_ROWS and grid.lines[-1] > (self.header_line or 0):
@@ -100,8 +102,6 @@ class Layout:
     def _below_header(self, grid: Grid) -> Grid:
         if not len(grid):
             raise InputError(f"{self.origin} is empty", "A table starts with its column names.")
-        if grid.cells.width > MAX_COLUMNS:
-            raise LimitError(f"{self.origin} has more than {MAX_COLUMNS:,} columns")
         if self.header_line is None:
             at = _find_header([grid.row(row) for row in range(min(len(grid), _HEAD_ROWS))])
         elif self.header_line in grid.lines:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -96,6 +97,9 @@ def _sample(table: Table, name: str) -> list[str]:
 def plain_numbers(table: Table, name: str) -> tuple[NDArray[np.float64], Rows]:
     """The numbers that need no thought, read all at once, and the rows that do need it."""
     cells = table.cells(name)
+    if isinstance(cells, Distinct) and set(map(type, cells.values)) <= {int, float, type(None)}:
+        with suppress(OverflowError):
+            return np.array(cells.values, np.float64)[cells.codes], np.arange(0)
     if isinstance(cells, Distinct) or (isinstance(cells, np.ndarray) and cells.dtype.kind in "bM"):
         return np.full(len(cells), np.nan), np.arange(len(cells))
     if isinstance(cells, np.ndarray):

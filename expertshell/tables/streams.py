@@ -3,12 +3,14 @@
 import codecs
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from expertshell.files import ENCODINGS, PathLike, read_bytes
 from expertshell.model.errors import FileError, InputError, LimitError, Span
@@ -17,11 +19,13 @@ from expertshell.tables.table import Style
 MAX_LINE = 1 << 26
 
 _SAMPLE = 1 << 16
+_SIGN_IN_WORD = re.compile(r"[A-Za-z][¹³¿][a-z]")  # Polish letters, read as Western
 
 
 @contextmanager
 def opened(path: PathLike, origin: str) -> Iterator[io.BufferedReader]:
     """The bytes of a file, unpacked if it is gzipped."""
+    stream: Any
     with ExitStack() as stack:
         try:
             if path == "-":
@@ -98,13 +102,15 @@ def _detect(block: bytes, origin: str) -> str:
     elif _is_utf8(block):
         return "utf-8-sig" if block.startswith(codecs.BOM_UTF8) else "utf-8"
     else:  # the detector looks at a few stretches only, and must not miss the accents
-        sample = b"".join(islice((x for x in io.BytesIO(block) if not x.isascii()), 100))
+        accented = (line for line in io.BytesIO(block) if not line.isascii())
+        sample = block[:512] + b"".join(islice(accented, 100))
 
     from charset_normalizer import from_bytes
 
     candidates = [*ENCODINGS, "utf_16_le", "utf_16_be"] if b"\0" in sample else ENCODINGS
+    # Its own ranking breaks ties by name, and so reads Spanish and French as Czech.
     ranked = [
-        (match.chaos, candidates.index(name), name)
+        (len(_SIGN_IN_WORD.findall(str(match))), match.chaos, candidates.index(name), name)
         for match in from_bytes(sample, cp_isolation=candidates)
         for name in match.could_be_from_charset
         if name in candidates
@@ -112,7 +118,7 @@ def _detect(block: bytes, origin: str) -> str:
     if not ranked:
         hint = "If it is text, name its encoding with --encoding, or save it as UTF-8."
         raise FileError(f"cannot tell the encoding of {origin}", hint)
-    return min(ranked)[2].replace("_", "-")
+    return min(ranked)[-1].replace("_", "-")
 
 
 def _is_utf8(block: bytes) -> bool:

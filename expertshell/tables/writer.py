@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 # A spreadsheet runs a cell that starts so, unless it is just a number or a sign.
-_FORMULA = r"^\s*[=+@-]"
+_FORMULA = r"^\s*([=@]|[+-][0-9.]*[^0-9.])"
 _HARMLESS = r"^\s*([+-]*|[+-][$€£]?[0-9.,][0-9.,' \xa0\u202f]*([eE][+-]?[0-9]+)?%?)\s*$"
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

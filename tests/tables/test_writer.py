@@ -1,0 +1,49 @@
+import polars as pl
+import pytest
+
+from expertshell.model.errors import FileError, InputError
+from expertshell.tables import read_table, write_table
+from tests.tables.reading import contents, values
+
+BATCHES = [pl.DataFrame({"n": [1], "word": ["é, x"]}), pl.DataFrame({"n": [-2.5], "word": [None]})]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.csv.gz", "a.parquet", "a.jsonl"])
+def test_what_is_written_reads_back(name, tmp_path):
+    write_table(BATCHES, tmp_path / name)
+    assert contents(read_table(tmp_path / name)) == {"n": [1, -2.5], "word": ["é, x", None]}
+
+
+def test_formulas_become_text_and_numbers_stay(capsys):
+    risky = ["=1+1", "@SUM(A1)", "+A1", "-1+2", " =1", "\t=1"]
+    harmless = ["-5", "-1.5e-3", "+7", "-", "a=b"]
+    frame = pl.DataFrame({"=name": risky + harmless}, {"=name": pl.Categorical})
+    write_table([frame, frame.cast(pl.String)], None)
+    cells = ["'" + cell for cell in risky] + harmless
+    assert capsys.readouterr().out.splitlines() == ["'=name", *cells, *cells]
+
+
+def test_the_output_is_written_like_the_input(saved, tmp_path):
+    table = read_table(saved(";città;x\n1;caffè;-1,5\n".encode("cp1252")))
+    scored = table.frame.with_columns(double=pl.Series(values(table, "x")) * 3)
+    write_table([scored], out := tmp_path / "out.csv", like=table)
+    assert out.read_bytes() == '"";città;x;double\n1;caffè;-1,5;-4,5\n'.encode("utf-8-sig")
+
+
+def test_nested_cells_are_written_as_json(capsys):
+    write_table([pl.DataFrame({"a": [[1, 2]]}), read_table([{"a": ["x"]}]).frame], None)
+    assert capsys.readouterr().out == 'a\n"[1, 2]"\n"[""x""]"\n'
+
+
+def test_an_unknown_format_is_refused(tmp_path):
+    with pytest.raises(FileError, match=r"as \.xlsx"):
+        write_table(BATCHES, tmp_path / "a.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failure_midway_leaves_the_old_file(saved):
+    path = saved("old\n")
+    with pytest.raises(InputError, match="later rows have columns"):
+        write_table([BATCHES[0], pl.DataFrame({"other": [1]})], path)
+    assert path.read_text() == "old\n"
+    assert list(path.parent.iterdir()) == [path]
