@@ -27,7 +27,7 @@ def find_separator(text: str, given: str | None) -> str:
     sample = text[:_SAMPLE]
     if told := re.match(r'"?sep=([,;\t|])', sample):  # how a file tells Excel
         return told[1]
-    unquoted = re.sub(r'"[^"]*"', '""', sample)
+    unquoted = re.sub(r'"[^"]*"|\0', '""', sample)  # clevercsv stops at a NUL
     lines = [line for line in unquoted.splitlines()[:_HEAD_LINES] if line.strip()]
     counts = {mark: sum(mark in line for line in lines) for mark in ",;\t|"}
     usual = [mark for mark, count in counts.items() if count and count >= len(lines) / 2]

@@ -29,7 +29,7 @@ def opened(path: PathLike, origin: str) -> Iterator[io.BufferedReader]:
     with ExitStack() as stack:
         try:
             if path == "-":
-                stream = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+                stream = io.BufferedReader(sys.stdin.buffer)
                 stack.callback(stream.detach)
             else:
                 stream = stack.enter_context(Path(path).open("rb"))
