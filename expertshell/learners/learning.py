@@ -57,16 +57,16 @@ def learn(
     base, working = chosen.learn(examples, settings, progress)
 
     rows = examples.inputs.rows
-    idle = {name: need for name, need in idle_options(settings).items() if name in given}
+    idle = idle_options(settings, examples.task)
     notes = examples.notes + [
-        f"{name} has no effect without {need}." for name, need in idle.items()
+        f"{name} has no effect without {need}." for name, need in idle.items() if name in given
     ]
-    base = replace(base, header=_header(chosen, settings, rows))
+    base = replace(base, header=_header(chosen, settings, idle, rows))
     return Learned(base, chosen.name, rows, notes, examples.columns, working)
 
 
-def _header(method: Method, settings: Settings, rows: int) -> str:
-    silent = {"seed", "explain", *idle_options(settings)}
+def _header(method: Method, settings: Settings, idle: Iterable[str], rows: int) -> str:
+    silent = {"seed", "explain", *idle}
     values = {name: getattr(settings, name) for name in method.options if name not in silent}
     options = [f"{k}={_spell(v)}" for k, v in values.items() if v or type(v) is int]
     return (

@@ -20,7 +20,7 @@ class Method:
     name: str
     summary: str
     task: Task | None  # None if it learns both classes and numbers
-    options: Mapping[str, Any]  # with their defaults; None is no limit, or as the target requires
+    options: Mapping[str, Any]  # with their defaults; None is no limit, or as the table requires
     learn: Callable[[Examples, Settings, Progress | None], tuple[RuleBase, Working | None]]
 
 
@@ -64,7 +64,7 @@ METHODS: dict[str, Method] = {
             "model-tree",
             "A tree for a number, with a short linear formula in each leaf.",
             "numbers",
-            _options(criterion="residuals", prune="cost-complexity", min_leaf=20, max_terms=5),
+            _options(criterion="residuals", prune="pessimistic", min_leaf=None, max_terms=6),
             partial(induce, formulas=True),
         ),
         Method(
@@ -134,6 +134,8 @@ def settle(method: Method, given: Mapping[str, Any], examples: Examples) -> Sett
         settings = replace(settings, loss=settings.loss or usual)
     if settings.loss == "class" and has_classes:
         settings = replace(settings, class_weight=settings.class_weight or "balanced")
+    if chosen["min_leaf"] is None:  # a formula needs rows, and a reader needs few formulas
+        settings = replace(settings, min_leaf=max(20, examples.inputs.rows // 500))
     if not settings.criterion:
         usual = _LOSS_CRITERIA.get(settings.loss, "gini" if has_classes else "variance")
         settings = replace(settings, criterion=usual)
@@ -168,7 +170,7 @@ def _check_words(method: Method, settings: Settings, has_classes: bool) -> None:
     criteria += ["residuals"] * (method.name == "model-tree")
     prunings = ["none", "chi2"]
     if settings.loss != "ranking":
-        prunings += ["pessimistic"] * has_classes + ["cost-complexity"]
+        prunings += ["pessimistic", "cost-complexity"]
     prunings += ["penalty"] * bool(settings.loss)
     for option, allowed in (("criterion", criteria), ("prune", prunings)):
         if (word := getattr(settings, option)) not in allowed:
@@ -176,13 +178,13 @@ def _check_words(method: Method, settings: Settings, has_classes: bool) -> None:
             raise InputError(message, f"Choose from {listing(allowed)}.")
 
 
-def idle_options(settings: Settings) -> dict[str, str]:
+def idle_options(settings: Settings, task: Task) -> dict[str, str]:
     """The options that have no effect under these settings, and what they would need."""
     idle = {}
     if settings.prune != "chi2" and not settings.early_stop:
         idle["significance"] = "chi2 pruning or early_stop"
-    if settings.prune != "pessimistic":
-        idle["confidence"] = "pessimistic pruning"
+    if settings.prune != "pessimistic" or task != "classes":
+        idle["confidence"] = "pessimistic pruning of classes"
     if settings.prune != "cost-complexity":
         idle["folds"] = "cost-complexity pruning"
     return idle

@@ -1,5 +1,6 @@
 """Model trees: a short linear formula in each leaf, and the tests that suit such leaves."""
 
+import math
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from expertshell.learners.trees.tree import Sample, Terms
 
 PREDICTORS = 10  # the work grows with the cube of their number
 SURVEYED_ROWS = 5000  # enough to choose them by
-TERM_PRICE = 2.0
+SMOOTHING = 30  # the rows that a parent's plane counts for in its child's
+BORROWED = 15  # the rows that a child takes from its parent
+TERM_PRICE = 0.3  # low, for the plane that a formula follows is already smoothed
 RIDGE = 1e-10
 
 
@@ -30,7 +33,8 @@ class Planes(Numbers):
         self.inputs = inputs
         self.max_terms = max_terms
         self.columns = self._choose_predictors(max(PREDICTORS, max_terms))
-        self.predictors, self.known = _standardised(inputs, self.columns, np.arange(inputs.rows))
+        standardised = _standardised(inputs, self.columns, np.arange(inputs.rows))
+        self.predictors, self.medians, self.units, self.known = standardised
         self.parameters = len(self.columns) + 1
         # Variables are numbered 1, y, predictors…, and the first three sums are those of Numbers.
         pairs = combinations_with_replacement(range(self.parameters + 1), 2)
@@ -45,7 +49,7 @@ class Planes(Numbers):
         if len(columns) <= most:
             return columns
         rows = np.arange(0, self.inputs.rows, 1 + self.inputs.rows // SURVEYED_ROWS)
-        predictors, known = _standardised(self.inputs, columns, rows)
+        predictors, *_, known = _standardised(self.inputs, columns, rows)
         variables = np.array([np.ones(len(rows)), self.scaled[rows], *predictors])
         chosen = _select(variables @ variables.T, known, most, price=0)
         return [columns[index] for index in sorted(chosen)]
@@ -72,66 +76,106 @@ class Planes(Numbers):
     def is_mixed(self, sums: Floats) -> np.ndarray:
         return np.asarray(self.scatter(sums) > 1e-9 * super().scatter(sums) + 1e-13 * sums[2])
 
+    def inherit(self, sums: Floats, parent: Floats) -> Floats:
+        """The sums as they would be if the node's plane lay a little nearer its parent's.
+
+        A node also borrows a few of its parent's rows, for the directions in which its own hardly
+        vary. The better it fits than its parent, the less it takes: an exact fit stays exact.
+        """
+        both = np.array([sums, parent]).T
+        noise, parents_noise = self.scatter(both) / np.maximum(both[0] - self.parameters, 1)
+        doubt = min(noise / (parents_noise + TINY), 1) if sums[0] > self.parameters + 1 else 1
+        sums = sums + parent * (BORROWED * doubt / parent[0])
+        products, every = sums[self.places], list(range(len(self.columns)))
+        own, parents = self._residual(sums, every), self._residual(parent, every)
+        pull = SMOOTHING * doubt / (sums[0] + SMOOTHING * doubt)
+        # Moving the plane is adding to y a weighted sum of the other variables.
+        change = np.eye(len(products))
+        change[1] += pull * (own - parents)
+        rows, columns = np.array(self.pairs).T
+        return np.asarray((change @ products @ change.T)[rows, columns])
+
     def loss(self, fitted: Floats, met: Floats) -> Floats:
         if fitted.ndim > 1:
             return np.array([self.loss(*pair) for pair in zip(fitted.T, met.T, strict=True)])
-        used = [0, *(index + 2 for index in self._terms(fitted))]
-        products = fitted[self.places]
-        residual = np.zeros(len(products))  # y − the formula, as a sum of the variables
-        residual[1] = 1
-        residual[used] = -np.linalg.solve(products[np.ix_(used, used)], products[used, 1])
+        residual = self._residual(fitted, self._terms(fitted))
         return np.asarray(residual @ met[self.places] @ residual)
 
-    def _terms(self, sums: Floats) -> list[int]:
-        return sorted(_select(sums[self.places], self.known, self.max_terms, TERM_PRICE))
+    def _terms(self, sums: Floats, usable: np.ndarray | bool = True) -> list[int]:
+        return sorted(_select(sums[self.places], self.known * usable, self.max_terms, TERM_PRICE))
 
-    def formula(self, sums: Floats, sample: Sample) -> Formula | None:
-        """A leaf's formula, fitted to its rows that have every term, and rounded to be read."""
-        columns = [self.columns[index] for index in self._terms(sums)]
-        if not columns:
-            return None
+    def _residual(self, sums: Floats, terms: list[int]) -> Floats:
+        """y less its least-squares fit to these predictors, as a weighted sum of the variables."""
+        used, products = [0, *(term + 2 for term in terms)], sums[self.places]
+        residual = np.zeros(len(products))
+        residual[1] = 1
+        residual[used] = -np.linalg.lstsq(products[used][:, used], products[used, 1])[0]
+        return residual
+
+    def formula(self, sample: Sample, parent: Floats | None) -> Formula | None:
+        """A leaf's formula, fitted without its rows that lack a term, and rounded to be read."""
+
+        def fitted(rows: Sample) -> Floats:
+            return self.total(rows) if parent is None else self.inherit(self.total(rows), parent)
+
+        varies = np.ptp(self.predictors.take(sample.rows, axis=1), axis=1) > 0
+        terms = self._terms(fitted(sample), varies)
+        columns = [self.columns[term] for term in terms]
         x = np.array([self.inputs.numbers(column, sample.rows) for column in columns])
-        complete = ~np.isnan(x).any(axis=0)
-        x, y = x[:, complete], self.values[sample.rows[complete]]
-        if len(y) <= len(columns) + 1:
+        if not terms or (lacking := np.isnan(x).any(axis=0)).all():
             return None
-        shares = sample.amounts()[complete] / sample.amounts()[complete].sum()
-        offsets, deviations = (
-            (x - (x @ shares)[:, None]) * shares**0.5,
-            (y - y @ shares) * shares**0.5,
-        )
-        spreads = np.linalg.norm(offsets, axis=1) + TINY
-        slopes = np.linalg.lstsq(offsets.T / spreads, deviations)[0] / spreads
-        error = np.linalg.norm(deviations - slopes @ offsets) + 1e-8 * np.linalg.norm(deviations)
+        sums = fitted(sample.pick(~lacking))
+        residual = self._residual(sums, terms)
+        slopes = -residual[2:][terms] * self.scale / self.units[terms]
         # Rounding moves no term by more than a fiftieth of the formula's own error.
-        short = [rounded(*pair) for pair in zip(slopes.tolist(), error / 25 / spreads, strict=True)]
-        intercept = rounded(float((y - short @ x) @ shares), float(error) / 25)
+        squares = max(residual @ sums[self.places] @ residual, 1e-14 * sums[2])
+        step = math.sqrt(squares / sums[0]) * self.scale / 25
+        x = x[:, ~lacking]
+        steps = step / (x.std(axis=1) + self.units[terms] / 10)
+        short = [rounded(*pair) for pair in zip(slopes.tolist(), steps.tolist(), strict=True)]
+        intercept = self.centre - residual[0] * self.scale - slopes @ self.medians[terms]
+        intercept = rounded(float(intercept + (slopes - short) @ x.mean(axis=1)), step)
         return Formula(intercept, tuple(t for t in zip(columns, short, strict=True) if t[1]))
 
 
 class Residuals(Criterion):
-    """The squared error of the best linear formula over all the predictors."""
+    """E^¾ · S^¼, for the squared error E of the best plane and the scatter S about the mean.
 
-    name = "residual variance"
+    E alone is drawn to cutting off outliers, and S alone to cutting up a straight line. Their
+    product is steadier than either, and is still 0 where a plane fits exactly.
+    """
+
+    name = "residual"
 
     def __init__(self, planes: Planes) -> None:
         self.planes = planes
 
     def impurity(self, sums: Floats) -> Floats:
-        return self.planes.scatter(sums)
+        about_mean = np.abs(Numbers.scatter(self.planes, sums))
+        return np.asarray(self.planes.scatter(sums) ** 0.75 * about_mean**0.25)
 
 
-def _standardised(inputs: Inputs, columns: list[int], rows: Ints) -> tuple[Floats, Floats]:
-    """The columns about their medians, which also fill their gaps; and the known share of each."""
-    table, known = np.zeros((len(columns), len(rows))), np.zeros(len(columns))
+class Standardised(NamedTuple):
+    """Columns about their medians, which also fill their gaps, in units of their mean deviation."""
+
+    values: Floats
+    medians: Floats
+    units: Floats
+    known: Floats  # the share of each that is not a gap
+
+
+def _standardised(inputs: Inputs, columns: list[int], rows: Ints) -> Standardised:
+    table = np.zeros((len(columns), len(rows)))
+    medians, units, known = np.zeros((3, len(columns)))
     for index, column in enumerate(columns):
         values = inputs.numbers(column, rows)
         present = ~np.isnan(values)
         if present.any():
-            offsets = values[present] - np.median(values[present])
-            table[index, present] = offsets / (np.abs(offsets).mean() or 1)
-            known[index] = present.mean()
-    return table, known
+            medians[index], known[index] = np.median(values[present]), present.mean()
+            offsets = values[present] - medians[index]
+            units[index] = np.abs(offsets).mean() or 1
+            table[index, present] = offsets / units[index]
+    return Standardised(table, medians, units, known)
 
 
 def _select(products: Floats, known: Floats, most: int, price: float) -> list[int]:

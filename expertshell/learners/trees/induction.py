@@ -23,6 +23,7 @@ from expertshell.learners.trees.pruning import (
     folds_needed,
     prune_by_chi_squared,
     prune_by_cost_complexity,
+    prune_by_expected_error,
 )
 from expertshell.learners.trees.splitting import Splitter
 from expertshell.learners.trees.targets import Classes, Numbers, Target
@@ -106,9 +107,12 @@ def _grow(grower: Grower, sample: Sample, settings: Settings, rng: np.random.Gen
 def _prune(
     root: Node, grower: Grower, sample: Sample, settings: Settings, rng: np.random.Generator
 ) -> None:
+    target = grower.splitter.target
     match settings.prune:
         case "chi2":
-            prune_by_chi_squared(root, grower.splitter.target, settings.significance)
+            prune_by_chi_squared(root, target, settings.significance)
+        case "pessimistic" if isinstance(target, Numbers):
+            prune_by_expected_error(root, target)
         case "pessimistic":
             Pessimist(grower.splitter, settings.confidence).prune(root)
         case "cost-complexity":

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from statistics import NormalDist
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,11 +11,14 @@ from expertshell.learners.trees.binning import Floats
 from expertshell.learners.trees.growing import Grower, add_rows, descend
 from expertshell.learners.trees.significance import p_value
 from expertshell.learners.trees.splitting import Splitter
-from expertshell.learners.trees.targets import TOLERANCE, Classes, Target
+from expertshell.learners.trees.targets import TOLERANCE, Classes, Numbers, Target
 from expertshell.learners.trees.tree import Node, Sample, pool
 
 ENOUGH_HELD_OUT = 20_000  # rows; further folds would not change the choice of a size
-PRICES = 100
+PRICES = 100  # that cost-complexity pruning tries
+PARAMETER_PRICE = 1.5  # 1 would be unbiased, had the leaves not been chosen to fit
+
+Losses: TypeAlias = dict[Node, float]  # children before their parents
 
 
 def prune_by_chi_squared(root: Node, target: Target, significance: float) -> None:
@@ -89,6 +93,22 @@ class Pessimist:
         return (rate + z * z / rows / 2 + margin) / (1 + z * z / rows)
 
 
+def prune_by_expected_error(root: Node, target: Numbers) -> None:
+    """Pessimistic pruning for numbers: error is raised for each parameter and each test chosen."""
+    nodes = root.bottom_up()
+    sums = np.array([node.sums for node in nodes]).T
+    noise = target.scatter(sums) / np.maximum(sums[0] - target.parameters, 1)
+    as_leaves = noise * (sums[0] + PARAMETER_PRICE * target.parameters)
+    errors: dict[Node, float] = {}
+    for node, as_leaf, rows in zip(nodes, as_leaves.tolist(), sums[0].tolist(), strict=True):
+        errors[node] = as_leaf
+        if node.split:
+            choice = 1 + 2 * math.log(node.split.tried) / rows
+            errors[node] = min(as_leaf, choice * sum(errors[child] for child in node.children))
+            if errors[node] == as_leaf:
+                node.make_leaf()
+
+
 def _rows_beside(child: Node, parent: Node) -> Sample:
     return pool([sibling.gather() for sibling in parent.children if sibling is not child])
 
@@ -98,61 +118,54 @@ def prune_by_cost_complexity(
 ) -> None:
     """Keep the subtree of least loss + price × leaves, at the price that cross-validates best."""
     splitter, target = grower.splitter, grower.splitter.target
-    loss = float(target.loss(root.sums, root.sums))
-    if not root.children or loss <= 0:
+    (losses,) = _losses(root, target)
+    if not root.children or losses[root] <= 0:
         root.make_leaf()
         return
-    prices = _prices(root, target)
+    prices = _prices(root, losses)
     held_out_loss = np.zeros(len(prices))
     for training, held_out in _folds(sample, target, folds, rng):
         tree = grower.grow(training)
         met = {node: target.total(part) for node, part in descend(tree, held_out, splitter)}
         share = len(training.rows) / len(sample.rows)
-        held_out_loss += _loss_when_pruned(tree, target, met, prices * share)
-    best = (held_out_loss <= held_out_loss.min() + TOLERANCE * loss).nonzero()[0][-1]
-    for node, is_cut in _cuts(root, target, prices[best : best + 1]):
+        own, others = _losses(tree, target, met)
+        held_out_loss += _loss_when_pruned(tree, own, others, prices * share)
+    best = (held_out_loss <= held_out_loss.min() + TOLERANCE * losses[root]).nonzero()[0][-1]
+    for node, is_cut in _cuts(losses, prices[best : best + 1]):
         if node.children and is_cut[0]:
             node.make_leaf()
 
 
-def _prices(root: Node, target: Target) -> Floats:
+def _losses(root: Node, target: Target, *others: dict[Node, Floats]) -> list[Losses]:
+    """What each node would lose as a leaf: on its own rows, and on any others that it has met."""
+    nodes, fitted, nothing = root.bottom_up(), target.fitted(root), np.zeros(target.width)
+    met = [[x.sums for x in nodes], *([sums.get(x, nothing) for x in nodes] for sums in others)]
+    answers = np.array([fitted[node] for node in nodes]).T
+    losses = [target.loss(answers, np.array(sums).T).tolist() for sums in met]
+    return [dict(zip(nodes, each, strict=True)) for each in losses]
+
+
+def _prices(root: Node, losses: Losses) -> Floats:
     """From below the least that any test saves, up to a price at which none pays."""
-    loss = _losses(root, target, None)
-    savings = [loss[n] - sum(loss[child] for child in n.children) for n in loss if n.children]
-    least = min((saved for saved in savings if saved > 1e-12 * loss[root]), default=loss[root])
-    return np.geomspace(least / 8, 2 * loss[root], PRICES)
+    savings = [loss - sum(losses[x] for x in n.children) for n, loss in losses.items() if n.split]
+    least = min((saved for saved in savings if saved > 1e-12 * losses[root]), default=losses[root])
+    return np.geomspace(least / 8, 2 * losses[root], PRICES)
 
 
-def _losses(root: Node, target: Target, met: dict[Node, Floats] | None) -> dict[Node, float]:
-    """What each node would lose as a leaf, on the rows that it has met or else on its own."""
-    nodes = root.bottom_up()
-    fitted = {root: root.sums}
-    for node in reversed(nodes):
-        for child in node.children:
-            fitted[child] = child.sums if len(child.sample.rows) or child.split else fitted[node]
-    nothing = np.zeros(target.width)
-    sums = [node.sums if met is None else met.get(node, nothing) for node in nodes]
-    losses = target.loss(np.array([fitted[node] for node in nodes]).T, np.array(sums).T)
-    return dict(zip(nodes, losses.tolist(), strict=True))
-
-
-def _cuts(root: Node, target: Target, prices: Floats) -> Iterator[tuple[Node, np.ndarray]]:
+def _cuts(losses: Losses, prices: Floats) -> Iterator[tuple[Node, np.ndarray]]:
     """Each node from the bottom up, and at each price whether it costs least as a leaf."""
     costs: dict[Node, Floats] = {}
-    for node, loss in _losses(root, target, None).items():
+    for node, loss in losses.items():
         as_leaf = loss + prices
         as_tree = sum(costs.pop(child) for child in node.children) if node.children else as_leaf
         costs[node] = np.minimum(as_leaf, as_tree)
         yield node, as_leaf <= as_tree
 
 
-def _loss_when_pruned(
-    root: Node, target: Target, met: dict[Node, Floats], prices: Floats
-) -> Floats:
-    as_leaf = _losses(root, target, met)
+def _loss_when_pruned(root: Node, own: Losses, held_out: Losses, prices: Floats) -> Floats:
     losses: dict[Node, Floats] = {}
-    for node, is_cut in _cuts(root, target, prices):
-        losses[node] = np.where(is_cut, as_leaf[node], sum(losses.pop(c) for c in node.children))
+    for node, is_cut in _cuts(own, prices):
+        losses[node] = np.where(is_cut, held_out[node], sum(losses.pop(x) for x in node.children))
     return losses[root]
 
 

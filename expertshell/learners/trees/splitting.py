@@ -56,7 +56,7 @@ class Splitter:
             if not len(tally.codes):
                 continue
             sums = np.array([node.sums for node in batch]).T
-            tally, scores = self._score(tally, len(batch))
+            tally, scores = self._score(tally, sums)
             merit = self._ratios(scores, tally, sums) if self.gain_ratio else scores.gain
             for owner, run, tried in self._winners(merit, scores, tally, len(batch)):
                 node = batch[owner]
@@ -86,25 +86,27 @@ class Splitter:
     def _is_kind(self, tally: Tally, nodes: int, *kinds: Kind) -> np.ndarray:
         return np.array([f.kind in kinds for f in self.inputs.features])[tally.runs // nodes]
 
-    def _score(self, tally: Tally, nodes: int) -> tuple[Tally, Scores]:
+    def _score(self, tally: Tally, sums: Floats) -> tuple[Tally, Scores]:
+        """Each run's best test. Under gain ratio, a branch per value competes with two sets."""
+        nodes = sums.shape[1]
+        by_value = self._is_kind(tally, nodes, Kind.CATEGORY, Kind.INTERVALS) & self.multiway
         tried = tally.lengths - 1.0
-        by_value = np.zeros(len(tried), bool)
-        if self.multiway:
-            by_value = self._is_kind(tally, nodes, Kind.CATEGORY, Kind.INTERVALS)
-        elif (as_sets := self._is_kind(tally, nodes, Kind.CATEGORY) & (tried > 1)).any():
+        as_sets = self._is_kind(tally, nodes, Kind.CATEGORY) & (tried > 1)
+        if (self.gain_ratio or not self.multiway) and as_sets.any():
             tally = self._order_categories(tally, as_sets)
             tried = np.where(as_sets, 2 ** np.minimum(tried, 500) - 1, tried)
         known = tally.add_up(tally.sums)
-        if by_value.all():
-            remainder, cut = self._remainder_by_value(tally), tally.starts
-        else:
-            remainder, cut = self._best_cuts(tally, known)
-            if by_value.any():
-                remainder = np.where(by_value, self._remainder_by_value(tally), remainder)
         impurity = self.criterion.impurity(self.target.weigh(known))
-        gain = impurity - remainder
-        gain[np.abs(gain) < 1e-13 * np.abs(impurity)] = 0
-        return tally, Scores(gain, cut, by_value, np.where(by_value, tried > 0, tried))
+        remainder, cut = self._best_cuts(tally, known)
+        binary = Scores(_gain(impurity, remainder), cut, np.zeros_like(by_value), tried)
+        if not by_value.any():
+            return tally, binary
+        gain = _gain(impurity, self._remainder_by_value(tally))
+        multiway = Scores(gain, cut, by_value, np.minimum(tried, 1))
+        if self.gain_ratio:
+            sets_win = self._ratio(binary, tally, sums) > self._ratio(multiway, tally, sums)
+            by_value = by_value & ~(as_sets & sets_win)
+        return tally, Scores(*map(np.where, [by_value] * 4, multiway, binary))
 
     def remainders(self, left: Floats, right: Floats) -> Floats:
         """What each binary test leaves, or ∞ if one of its branches is too small."""
@@ -168,6 +170,10 @@ class Splitter:
         branches = np.where(scores.by_value, tally.add_up(x_log_x(weights)), binary)
         gaps = np.where(whole - known > TOLERANCE, whole - known, 0)
         return np.maximum(x_log_x(whole) - branches - x_log_x(gaps), TOLERANCE)
+
+    def _ratio(self, scores: Scores, tally: Tally, sums: Floats) -> Floats:
+        gain = scores.gain - self._prices(scores, tally, sums)
+        return gain / self._split_entropy(scores, tally, sums)
 
     def _ratios(self, scores: Scores, tally: Tally, sums: Floats) -> Floats:
         """The gain ratio of the tests that gain at least the average, and −∞ for the others."""
@@ -249,12 +255,19 @@ class Splitter:
         return Contest(node.sums, candidates)
 
 
+def _gain(impurity: Floats, remainder: Floats) -> Floats:
+    """Without the dust of rounding, so that tests which gain nothing tie."""
+    gain = impurity - remainder
+    gain[np.abs(gain) < 1e-13 * np.abs(impurity)] = 0
+    return gain
+
+
 def _branch_per_value(size: int, present: Ints, kind: Kind) -> Ints:
     """The categories that no row has here share one last branch."""
     if kind is Kind.INTERVALS:
         return np.arange(size)
     route = np.full(size, len(present))
-    route[present] = np.arange(len(present))
+    route[np.sort(present)] = np.arange(len(present))
     return route
 
 

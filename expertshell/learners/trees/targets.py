@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from expertshell.learners.trees.binning import Floats, Ints
-from expertshell.learners.trees.tree import Sample
+from expertshell.learners.trees.tree import Node, Sample
 
 TINY = 1e-300  # keeps 0/0 at 0
 TOLERANCE = 1e-9  # two figures this close are equal
@@ -45,8 +45,19 @@ class Target(ABC):
         """The sums as a criterion should see them."""
         return sums
 
+    def inherit(self, sums: Floats, parent: Floats) -> Floats:
+        """What a node's answer is fitted to: its own rows, or its parent's if it has none."""
+        return sums if sums.any() else parent
+
     def weight(self, sums: Floats) -> Floats:
         return self.count(self.weigh(sums))
+
+    def fitted(self, root: Node) -> dict[Node, Floats]:
+        fitted = {root: root.sums}
+        for node in root.walk():
+            for child in node.children:
+                fitted[child] = self.inherit(child.sums, fitted[node])
+        return fitted
 
     def total(self, sample: Sample) -> Floats:
         return self.tally(sample, np.zeros((1, len(sample.rows)), np.intp), 1)[:, 0]

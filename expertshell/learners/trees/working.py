@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from expertshell.language.printer import name_text
 from expertshell.learners.trees.binning import Feature, Kind
-from expertshell.learners.trees.criteria import Ranking
+from expertshell.learners.trees.criteria import Ranking, Variance
 from expertshell.learners.trees.paths import Path, condition_of, extend
 from expertshell.learners.trees.splitting import Splitter
 from expertshell.learners.trees.targets import TOLERANCE, Numbers
@@ -118,7 +118,8 @@ def _measure(contest: Contest, splitter: Splitter) -> tuple[float, float, float]
         return rows, 0, scale / (2 * float(target.response(sums)))
     if isinstance(target, Numbers):
         unit = target.scale * target.scale
-        return rows, float(target.scatter(sums)) / weight * unit, unit
+        left_out = sums[2] if isinstance(splitter.criterion, Variance) else 0
+        return rows, float(splitter.criterion.impurity(sums) + left_out) / weight * unit, unit
     return rows, float(splitter.criterion.impurity(target.weigh(sums))) / weight, 1
 
 

@@ -115,11 +115,17 @@ class NumberWriter(Writer):
     def __init__(self, goal: str, features: Sequence[Feature], target: Numbers) -> None:
         super().__init__(goal, features)
         self.target = target
+        self.parents: dict[Node, Floats] = {}  # what each node's parent is fitted to
+
+    def write(self, root: Node) -> Written:
+        fitted = self.target.fitted(root)
+        self.parents = {child: sums for node, sums in fitted.items() for child in node.children}
+        return super().write(root)
 
     def conclude(self, nodes: list[Node]) -> tuple[Assignment, Support]:
         sample = pool([node.gather() for node in nodes])
         mean = self._mean(sample)
-        value = self._formula(nodes[0].sums, sample) or Constant(mean)
+        value = self._formula(sample, self.parents.get(nodes[0])) or Constant(mean)
         return Assignment(self.goal, value), MeanSupport(_count(nodes[0].sums.item(0)), mean)
 
     def _mean(self, sample: Sample) -> float:
@@ -131,8 +137,8 @@ class NumberWriter(Writer):
         mean = float(np.average(values, weights=sample.weights))
         return rounded(mean, min(high - low, abs(mean) + (high - low) / 1e6) / 1000)
 
-    def _formula(self, sums: Floats, sample: Sample) -> Expression | None:
-        formula = self.target.formula(sums, sample) if isinstance(self.target, Planes) else None
+    def _formula(self, sample: Sample, parent: Floats | None) -> Expression | None:
+        formula = self.target.formula(sample, parent) if isinstance(self.target, Planes) else None
         if formula is None:
             return None
         self.columns.update(dict(formula.terms))
