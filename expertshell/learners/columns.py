@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from expertshell.learners.trees.binning import Boundary, Coded, Floats, Kind
-from expertshell.model.domains import Boolean, Choice, Date, Domain, Number, Text, Unlisted
+from expertshell.model.domains import Boolean, Choice, Date, Domain, Number, Unlisted
 from expertshell.model.errors import InputError
-from expertshell.model.names import fold, suggestion
+from expertshell.model.names import fold
 from expertshell.model.values import Value, plain
 from expertshell.tables import MISSING, Column, Table, encode, infer_choice, infer_domain
 
@@ -21,19 +21,17 @@ CATEGORY_WORDS = ("category", "choice", "class", "text")
 _ID_WORDS = frozenset(["id", "no", "nr", "number", "index", "key", "row", "serial", "unnamed"])
 
 
-def find_column(table: Table, name: object, purpose: str) -> str:
-    found = table.find(str(name))
-    if found is None:
-        hint = suggestion(str(name), table.names)
-        raise InputError(f"{table.origin} has no column {name} {purpose}", hint)
-    return found
+def find_column(table: Table, name: object, option: str) -> str:
+    try:
+        return table.require(str(name))
+    except InputError as error:
+        raise InputError(f"{option}: {error.message}", error.hint) from None
 
 
 def domain_of(table: Table, name: str, wanted: Any = None) -> Domain:
     """The type that the user asks for, or else the one that the cells suggest."""
     if wanted is None:
-        domain = infer_domain(table, name)
-        return infer_choice(table, name) if isinstance(domain, Text) else domain
+        return infer_domain(table, name)
     if isinstance(wanted, str):
         if fold(wanted) in CATEGORY_WORDS:
             return infer_choice(table, name)
@@ -99,7 +97,7 @@ def is_id_like(column: Coded, alone: bool) -> bool:
     feature, codes = column
     known = int(np.count_nonzero(codes != MISSING))
     if feature.kind is Kind.CATEGORY:
-        return feature.size == known >= 5 or feature.size > max(known / 2, 20)
+        return feature.size >= max(0.9 * known, 5) or feature.size > max(known / 2, 20)
     is_number = feature.kind is Kind.NUMBER and isinstance(feature.domain, Number)
     if not is_number or feature.size < max(0.9 * known, 4):
         return False

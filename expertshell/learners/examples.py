@@ -43,7 +43,7 @@ class ColumnUse(NamedTuple):
     """What was made of a column."""
 
     name: str
-    domain: Domain | None  # None if it was ignored unread
+    domain: Domain | None  # None if it was left unread
     use: Literal["target", "input", "ignored", "id-like", "constant"]
     gaps: int = 0
 
@@ -84,10 +84,10 @@ class Examples:
 
 def prepare(table: Table, target: str, settings: Settings, task: Task | None) -> Examples:
     """`task` is what the method must have, if it cannot take both."""
-    target = find_column(table, target, "to learn")
-    types = {find_column(table, k, "to give a type"): v for k, v in settings.types.items()}
-    cuts = {find_column(table, k, "to cut"): v for k, v in settings.intervals.items()}
-    ignored = {find_column(table, name, "to ignore") for name in settings.ignore}
+    target = find_column(table, target, "target")
+    types = {find_column(table, k, "types"): v for k, v in settings.types.items()}
+    cuts = {find_column(table, k, "intervals"): v for k, v in settings.intervals.items()}
+    ignored = {find_column(table, name, "ignore") for name in settings.ignore}
     if target in ignored or target in cuts:
         option = "ignore" if target in ignored else "intervals"
         raise InputError(f"{option} names the target, {target}", "It is for the other columns.")
@@ -96,7 +96,7 @@ def prepare(table: Table, target: str, settings: Settings, task: Task | None) ->
     if len(table.names) == 1:
         raise InputError(f"{table.origin} has no column but {target} to learn from")
 
-    notes = list(table.notes)
+    notes: list[str] = []
     domain, column = _read_target(table, target, types.get(target), task, notes)
     answered = ~np.isnan(column.data) if column.labels is None else column.data != MISSING
     if not answered.any():
@@ -107,14 +107,15 @@ def prepare(table: Table, target: str, settings: Settings, task: Task | None) ->
     goal, labels, answers = _goal(target, domain, column.labels, column.data[answered])
 
     coded, uses = [], []
+    alone = len(table.names) - len(ignored) == 2
     for name in table.names:
         if name == target:
             uses.append(ColumnUse(name, goal.domain, "target"))
         elif name in ignored:
             uses.append(ColumnUse(name, None, "ignored"))
+        elif (candidate := _code(table, name, types.get(name), cuts.get(name))) is None:
+            uses.append(ColumnUse(name, None, "id-like"))
         else:
-            candidate = _code(table, name, types.get(name), cuts.get(name))
-            alone = len(table.names) - len(ignored) == 2
             uses.append(_use_of(candidate, name in types, alone))
             coded += [candidate] if uses[-1].use == "input" else []
     notes += [
@@ -122,7 +123,7 @@ def prepare(table: Table, target: str, settings: Settings, task: Task | None) ->
         for column in uses
         if column.use == "id-like"
     ]
-    return Examples(Inputs(coded, len(table)), goal, labels, answers, uses, notes)
+    return Examples(Inputs(coded, len(table)), goal, labels, answers, uses, table.notes + notes)
 
 
 def _read_target(
@@ -132,14 +133,17 @@ def _read_target(
     if isinstance(domain, Date):
         raise InputError(f"the target {name} holds dates", "Learn a number of days instead.")
     column = read_column(table, name, domain)
-    if wanted is not None or column.labels is not None or task == "numbers":
+    if wanted is not None or column.labels is not None:
         return domain, column
     values = column.data[~np.isnan(column.data)]
     if not is_whole(values):
         return domain, column
     are_labels = looks_like_labels(values)
-    if not are_labels and task is None:
-        notes.append(f"Took {name} for a number. If it holds labels, give it the type category.")
+    if task == "numbers" or (task is None and not are_labels):
+        if task is None:
+            notes.append(
+                f"Took {name} for a number. If it holds labels, give it the type category."
+            )
         return domain, column
     domain = infer_choice(table, name)
     if len(domain.values) > 2 and (task is None or not are_labels):
@@ -172,8 +176,14 @@ def _goal(
     return goal, classes, order.argsort()[data]
 
 
-def _code(table: Table, name: str, wanted: Any, cuts: Any) -> Coded:
-    domain = domain_of(table, name, wanted)
+def _code(table: Table, name: str, wanted: Any, cuts: Any) -> Coded | None:
+    """None for a column with too many different words even to be listed."""
+    try:
+        domain = domain_of(table, name, wanted)
+    except LimitError:
+        if wanted is not None:
+            raise
+        return None
     boundaries = () if cuts is None else read_boundaries(name, domain, cuts)
     column = read_column(table, name, domain)
     if not isinstance(domain, Number | Date):

@@ -89,6 +89,21 @@ def _rank(values: Floats) -> tuple[Floats, NDArray[np.int32]]:
     return ascending[is_new], ranks
 
 
+def _bin_edges(feature: Feature, codes: Ints) -> Ints:
+    """The first code of each bin, and then the number of codes.
+
+    Bins hold about equally many rows. A common value has one to itself, so that no bin of several
+    values holds more than twice its share.
+    """
+    if feature.kind is not Kind.NUMBER or feature.size <= BINS or len(codes) <= EXACT_ROWS:
+        return np.arange(feature.size + 1)
+    counts = np.bincount(codes - MISSING)[1:]
+    running = counts.cumsum()
+    last = running.searchsorted(np.arange(1, BINS + 1) * running[-1] / BINS)
+    common = last[counts[last] > running[-1] / BINS]
+    return np.unique(np.concatenate([[0], last + 1, common]))
+
+
 class Inputs:
     """Coded columns, made once for any number of trees. Arrays are column by row."""
 
@@ -97,23 +112,18 @@ class Inputs:
         self.rows = rows
         self.codes = np.array([c.codes for c in columns], np.int32).reshape(len(columns), rows)
         self.has_gaps = [bool(codes.min() == MISSING) for codes in self.codes]
-        # A code's bin is `code >> shift`.
-        self.shifts = [self._shift(feature) for feature in self.features]
+        self.bins = [_bin_edges(*column) for column in columns]
         # In a histogram each column has a slot for its gaps, and then one for each bin.
-        slots = [(f.size >> shift) + 2 for f, shift in zip(self.features, self.shifts, strict=True)]
-        self.first_slots = np.cumsum([0, *slots])
-
-    def _shift(self, feature: Feature) -> int:
-        if feature.kind is not Kind.NUMBER or self.rows <= EXACT_ROWS:
-            return 0
-        return ((feature.size - 1) // BINS).bit_length()
+        self.first_slots = np.cumsum([0, *map(len, self.bins)])
 
     @cached_property
     def slots(self) -> Ints:
         """Each cell's place in a histogram."""
         slots = np.empty(self.codes.shape, np.min_scalar_type(self.first_slots[-1]))
-        for column, shift in enumerate(self.shifts):
-            slots[column] = (self.codes[column] >> shift) + int(self.first_slots[column] + 1)
+        for column, edges in enumerate(self.bins):
+            own = np.arange(*self.first_slots[column : column + 2], dtype=slots.dtype)
+            by_code = np.append(own[1:].repeat(np.diff(edges)), own[0])
+            slots[column] = by_code.take(self.codes[column])
         return slots
 
     def numbers(self, column: int, rows: Ints) -> Floats:

@@ -131,10 +131,12 @@ class Planes(Numbers):
         squares = max(residual @ sums[self.places] @ residual, 1e-14 * sums[2])
         step = math.sqrt(squares / sums[0]) * self.scale / 25
         x = x[:, ~lacking]
-        steps = step / (x.std(axis=1) + self.units[terms] / 10)
+        steps = step / self.units[terms] / ((x.T / self.units[terms]).std(axis=0) + 0.1)
         short = [rounded(*pair) for pair in zip(slopes.tolist(), steps.tolist(), strict=True)]
         intercept = self.centre - residual[0] * self.scale - slopes @ self.medians[terms]
-        intercept = rounded(float(intercept + (slopes - short) @ x.mean(axis=1)), step)
+        intercept = rounded(
+            float(intercept + (slopes - short) @ (x / x.shape[1]).sum(axis=1)), step
+        )
         return Formula(intercept, tuple(t for t in zip(columns, short, strict=True) if t[1]))
 
 

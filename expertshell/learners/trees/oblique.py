@@ -92,7 +92,7 @@ class ObliqueSplitter(Splitter):
         # Sums that differ only by rounding must not be told apart.
         remainders[np.diff(values) < TOLERANCE * np.abs(values).max()] = np.inf
         cut = remainders.argmin()
-        gain = self.criterion.impurity(self.target.weigh(whole)).item() - remainders.item(cut)
+        gain = self.impurity(whole).item() - remainders.item(cut)
         low, high = values[cut : cut + 2].tolist()
         margin = (high - low) / 100
         return Trial(gain, Oblique(terms, shortest_between(low + margin, high - margin)))

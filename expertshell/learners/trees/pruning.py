@@ -118,25 +118,32 @@ def prune_by_cost_complexity(
 ) -> None:
     """Keep the subtree of least loss + price × leaves, at the price that cross-validates best."""
     splitter, target = grower.splitter, grower.splitter.target
-    (losses,) = _losses(root, target)
+    (losses,) = leaf_losses(root, target)
     if not root.children or losses[root] <= 0:
         root.make_leaf()
         return
     prices = _prices(root, losses)
-    held_out_loss = np.zeros(len(prices))
+    by_fold = []
     for training, held_out in _folds(sample, target, folds, rng):
         tree = grower.grow(training)
         met = {node: target.total(part) for node, part in descend(tree, held_out, splitter)}
         share = len(training.rows) / len(sample.rows)
-        own, others = _losses(tree, target, met)
-        held_out_loss += _loss_when_pruned(tree, own, others, prices * share)
-    best = (held_out_loss <= held_out_loss.min() + TOLERANCE * losses[root]).nonzero()[0][-1]
-    for node, is_cut in _cuts(losses, prices[best : best + 1]):
+        own, others = leaf_losses(tree, target, met)
+        by_fold.append(_loss_when_pruned(tree, own, others, prices * share))
+    best = _last_as_good_as_best(np.array(by_fold) / losses[root])
+    for node, is_cut in cuts(losses, prices[best : best + 1]):
         if node.children and is_cut[0]:
             node.make_leaf()
 
 
-def _losses(root: Node, target: Target, *others: dict[Node, Floats]) -> list[Losses]:
+def _last_as_good_as_best(by_fold: Floats) -> int:
+    """The highest price that trails the best by no more than the standard error of its lag."""
+    lag = by_fold - by_fold[:, [by_fold.sum(axis=0).argmin()]]
+    standard_error = lag.std(axis=0) / math.sqrt(max(len(lag) - 1, 1))
+    return int((lag.mean(axis=0) <= standard_error + TOLERANCE).nonzero()[0][-1])
+
+
+def leaf_losses(root: Node, target: Target, *others: dict[Node, Floats]) -> list[Losses]:
     """What each node would lose as a leaf: on its own rows, and on any others that it has met."""
     nodes, fitted, nothing = root.bottom_up(), target.fitted(root), np.zeros(target.width)
     met = [[x.sums for x in nodes], *([sums.get(x, nothing) for x in nodes] for sums in others)]
@@ -152,7 +159,7 @@ def _prices(root: Node, losses: Losses) -> Floats:
     return np.geomspace(least / 8, 2 * losses[root], PRICES)
 
 
-def _cuts(losses: Losses, prices: Floats) -> Iterator[tuple[Node, np.ndarray]]:
+def cuts(losses: Losses, prices: Floats) -> Iterator[tuple[Node, np.ndarray]]:
     """Each node from the bottom up, and at each price whether it costs least as a leaf."""
     costs: dict[Node, Floats] = {}
     for node, loss in losses.items():
@@ -164,7 +171,7 @@ def _cuts(losses: Losses, prices: Floats) -> Iterator[tuple[Node, np.ndarray]]:
 
 def _loss_when_pruned(root: Node, own: Losses, held_out: Losses, prices: Floats) -> Floats:
     losses: dict[Node, Floats] = {}
-    for node, is_cut in _cuts(own, prices):
+    for node, is_cut in cuts(own, prices):
         losses[node] = np.where(is_cut, held_out[node], sum(losses.pop(x) for x in node.children))
     return losses[root]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expertshell.learners.trees.binning import Floats, Inputs, Ints
+from expertshell.learners.trees.binning import BINS, EXACT_ROWS, Floats, Inputs, Ints
 from expertshell.learners.trees.targets import TOLERANCE, Target
 from expertshell.learners.trees.tree import Node, Sample, pool
 from expertshell.tables.column import MISSING
@@ -47,8 +47,11 @@ class Tally(NamedTuple):
 
 
 def is_large(sample: Sample, inputs: Inputs) -> bool:
-    """Whether the rows are enough to fill a histogram."""
-    return len(sample.rows) * len(inputs.features) > max(2 * inputs.first_slots[-1], 4096)
+    """Whether the rows are enough to fill a histogram, and too many to hide in one of its bins."""
+    rows, columns, slots = len(sample.rows), len(inputs.features), inputs.first_slots.item(-1)
+    if inputs.rows <= EXACT_ROWS and slots > BINS * columns:
+        return False  # with a bin for each of so many values, a histogram would save nothing
+    return rows * columns > max(4096, 2 * slots) and rows > 2 * inputs.rows / BINS
 
 
 def histogram(sample: Sample, inputs: Inputs, target: Target) -> Floats:
@@ -69,11 +72,17 @@ def tally_histogram(sums: Floats, inputs: Inputs, target: Target) -> Tally:
     return Tally.of(sums.take(slots, axis=1), slots - inputs.first_slots[columns] - 1, columns)
 
 
-def tally_sorted(nodes: Sequence[Node], inputs: Inputs, target: Target) -> Tally:
+def tally_sorted(
+    nodes: Sequence[Node], inputs: Inputs, target: Target, columns: Ints | None = None
+) -> Tally:
+    """Of all the columns, or of those given in ascending order."""
     sample = pool([node.sample for node in nodes])
     owners = np.arange(len(nodes)).repeat([len(node.sample.rows) for node in nodes])
-    codes = inputs.codes.take(sample.rows, axis=1)
-    columns, rows = codes.shape
+    if columns is None:
+        columns, codes = np.arange(len(inputs.codes)), inputs.codes.take(sample.rows, axis=1)
+    else:
+        codes = inputs.codes[np.ix_(columns, sample.rows)]
+    rows = len(sample.rows)
 
     # A key is the bits of a cell's run, code and place: sorting keys is far faster than argsort.
     place_bits = codes.size.bit_length()
@@ -81,7 +90,7 @@ def tally_sorted(nodes: Sequence[Node], inputs: Inputs, target: Target) -> Tally
     run_shift = code_bits + place_bits
     keys = np.left_shift(codes, place_bits, dtype=np.int64)
     keys += (owners << run_shift) + np.arange(rows) - (MISSING << place_bits)
-    keys += np.arange(columns)[:, None] * ((len(nodes) << run_shift) + rows)
+    keys += ((columns * len(nodes) << run_shift) + np.arange(len(columns)) * rows)[:, None]
     keys.sort(axis=1)
 
     values = keys.ravel() >> place_bits

@@ -57,10 +57,7 @@ class Threshold(NamedTuple):
     def answers(self, inputs: Inputs, rows: Ints) -> Ints:
         """The branch that each row takes, or MISSING."""
         codes = inputs.codes[self.column].take(rows)
-        answers: Ints = (codes > self.code).view(np.int8)
-        if inputs.has_gaps[self.column]:
-            answers[codes == MISSING] = MISSING
-        return answers
+        return np.where(codes == MISSING, MISSING, codes > self.code)
 
 
 class Grouping(NamedTuple):
@@ -168,6 +165,9 @@ def divide(
     A row that cannot answer goes down them all, weighted by each branch's share: by default its
     share of the rows that can.
     """
+    if type(test) is Threshold and not inputs.has_gaps[test.column]:  # most nodes, kept quick
+        above = inputs.codes[test.column].take(sample.rows) > test.code
+        return [sample.pick(~above), sample.pick(above)]
     answers = test.answers(inputs, sample.rows)
     parts = [sample.pick(answers == branch) for branch in range(test.branches)]
     if sum([len(part.rows) for part in parts]) == len(answers):

@@ -119,8 +119,8 @@ def _measure(contest: Contest, splitter: Splitter) -> tuple[float, float, float]
     if isinstance(target, Numbers):
         unit = target.scale * target.scale
         left_out = sums[2] if isinstance(splitter.criterion, Variance) else 0
-        return rows, float(splitter.criterion.impurity(sums) + left_out) / weight * unit, unit
-    return rows, float(splitter.criterion.impurity(target.weigh(sums))) / weight, 1
+        return rows, float(splitter.impurity(sums) + left_out) / weight * unit, unit
+    return rows, float(splitter.impurity(sums)) / weight, 1
 
 
 def _branches(path: Path, test: Test, features: Sequence[Feature]) -> list[Path | None]:

@@ -1,0 +1,94 @@
+"""The speed of learning one tree beside scikit-learn's, and the memory for a million rows.
+
+    python benchmarks/learning.py
+
+Both sides grow an unpruned Gini tree from the same arrays. Our time runs from the table to the
+finished rules, checks included. Each time is the best of several, in seconds of processor time.
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import expertshell
+
+COLUMNS = 8
+HELD_OUT = 50_000
+ACCURACY_SLACK = 0.01  # a faster tree that is worse by more than this does not count
+
+
+def generate(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Illustrative data: a noisy class of four columns, among continuous and whole-number ones."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows, COLUMNS))
+    x[:, 3] = rng.integers(18, 90, rows)
+    x[:, 4] = rng.integers(0, 5, rows)
+    signal = x[:, 0] + x[:, 1] * x[:, 2] + (x[:, 3] > 60) - 0.4
+    return x, signal + rng.normal(scale=0.5, size=rows) > 0
+
+
+def as_table(x: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
+    return {f"x{column}": x[:, column] for column in range(COLUMNS)} | {"y": y}
+
+
+def timed(work: Callable[[], Any], repeats: int) -> tuple[float, Any]:
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = work()
+        times.append(time.process_time() - start)
+    return min(times), result
+
+
+def compare(rows: int, leaves: int | None, repeats: int) -> None:
+    from sklearn.tree import DecisionTreeClassifier
+
+    (x, y), (x_test, y_test) = generate(rows, 0), generate(HELD_OUT, 1)
+    table, peer = as_table(x, y), DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
+    ours, kb = timed(
+        lambda: expertshell.learn(
+            table, target="y", method="cart", prune="none", max_leaves=leaves
+        ),
+        repeats,
+    )
+    theirs, _ = timed(lambda: peer.fit(x, y), repeats)
+    accuracy = np.mean(kb.predict(as_table(x_test, y_test)) == y_test)
+    peer_accuracy = peer.score(x_test, y_test)
+    if accuracy < peer_accuracy - ACCURACY_SLACK:
+        sys.exit(f"on {rows:,} rows we score {accuracy:.4f}, and scikit-learn {peer_accuracy:.4f}")
+    print(
+        f"| {rows:,} | {leaves or 'any'} | {ours:.3f} | {theirs:.3f} | {theirs / ours:.2f} "
+        f"| {accuracy:.4f} | {peer_accuracy:.4f} |"
+    )
+
+
+def learn_a_million(options: dict[str, Any]) -> tuple[float, float]:
+    """Seconds, and the peak megabytes of the whole process: Python and the table included."""
+    table = as_table(*generate(1_000_000, 0))
+    seconds, _ = timed(lambda: expertshell.learn(table, target="y", **options), 1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def main() -> None:
+    print("| A million rows | Seconds | Peak MB |\n|---|--:|--:|")
+    for options in ({"method": "cart", "prune": "none", "max_leaves": 64}, {"method": "c45"}):
+        with multiprocessing.get_context("spawn").Pool(1) as fresh:
+            seconds, peak = fresh.apply(learn_a_million, [options])
+        print(
+            f"| {', '.join(f'{k}={v}' for k, v in options.items())} | {seconds:.2f} | {peak:.0f} |"
+        )
+    print("\n| Rows | Leaves | Ours | scikit-learn | Ratio | Our accuracy | Its accuracy |")
+    print("|--:|--:|--:|--:|--:|--:|--:|")
+    compare(230_000, 64, repeats=3)
+    compare(5_000, 64, repeats=9)
+    compare(5_000, None, repeats=9)
+
+
+if __name__ == "__main__":
+    main()

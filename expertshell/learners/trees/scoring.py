@@ -1,0 +1,161 @@
+"""Scoring every test that a tally allows, to find each column's best at each node."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from expertshell.learners.trees.binning import Floats, Inputs, Ints, Kind
+from expertshell.learners.trees.criteria import Criterion, x_log_x
+from expertshell.learners.trees.tallies import Tally
+from expertshell.learners.trees.targets import TINY, TOLERANCE, Target
+from expertshell.learners.trees.tree import Node
+
+DUST = 1e-13  # the share of an impurity that may be rounding
+
+
+@dataclass(frozen=True)
+class Judge:
+    """What tests are allowed, and how they are scored."""
+
+    inputs: Inputs
+    target: Target
+    criterion: Criterion
+    min_leaf: float = 1
+    multiway: bool = False  # a branch for each category, rather than two sets of them
+    gain_ratio: bool = False
+
+    def impurity(self, sums: Floats) -> Floats:
+        return self.criterion.impurity(self.target.weigh(sums))
+
+    def is_big_enough(self, sums: Floats) -> np.ndarray:
+        return self.target.count(sums) >= self.min_leaf * (1 - 100 * TOLERANCE)
+
+    def remainders(self, left: Floats, right: Floats) -> Floats:
+        """What each binary test leaves, or ∞ if one of its branches is too small."""
+        with np.errstate(all="ignore"):  # an empty branch's sums are dust
+            remainders = self.criterion.remainder(self.target.weigh(left), self.target.weigh(right))
+        remainders[~(self.is_big_enough(left) & self.is_big_enough(right))] = np.inf
+        return remainders
+
+
+class Scores(NamedTuple):
+    """A test for each run of a tally."""
+
+    gain: Floats  # −∞ if the column cannot split the node
+    cut: Ints  # for a binary test, the last entry of its first branch
+    by_value: np.ndarray  # whether it has one branch for each value instead
+    tried: np.ndarray
+
+
+class Survey:
+    """The best test on each column at each of some nodes."""
+
+    def __init__(self, judge: Judge, nodes: list[Node], tally: Tally) -> None:
+        self.judge, self.nodes, self.tally = judge, nodes, tally
+        self.columns, self.owners = np.divmod(tally.runs, len(nodes))
+        as_sets = self._is_kind(Kind.CATEGORY) & (tally.lengths > 2)
+        if (judge.gain_ratio or not judge.multiway) and as_sets.any():
+            self.tally = _order_categories(tally, as_sets, judge.target)
+        self.known = self.tally.add_up(self.tally.sums)
+        self.best = self._binary_tests(as_sets)
+        if judge.multiway and (by_value := self._is_kind(Kind.CATEGORY, Kind.INTERVALS)).any():
+            multiway = self._multiway_tests()
+            if judge.gain_ratio:  # it alone can weigh two sets against many branches
+                by_value &= ~(as_sets & (self.ratios(self.best) > self.ratios(multiway)))
+            self.best = Scores(*map(np.where, [by_value] * 4, multiway, self.best))
+
+    def _is_kind(self, *kinds: Kind) -> np.ndarray:
+        return np.array([x.kind in kinds for x in self.judge.inputs.features])[self.columns]
+
+    def _binary_tests(self, as_sets: np.ndarray) -> Scores:
+        tally = self.tally
+        left = tally.sums.copy()
+        left[:, tally.starts[1:]] -= self.known[:, :-1]  # the running sum restarts with each run
+        np.cumsum(left, axis=1, out=left)
+        remainders = self.judge.remainders(left, tally.spread(self.known) - left)
+        remainders[tally.starts + tally.lengths - 1] = np.inf
+        least = np.minimum.reduceat(remainders, tally.starts)
+        best = (remainders <= tally.spread(least + DUST * np.abs(least))).nonzero()[0]
+        cuts = tally.lengths - 1.0
+        tried = np.where(as_sets, 2 ** np.minimum(cuts, 100) - 1, cuts)
+        first_best = best[best.searchsorted(tally.starts)]
+        return Scores(self._gain(least), first_best, np.zeros(len(least), bool), tried)
+
+    def _multiway_tests(self) -> Scores:
+        tally = self.tally
+        allowed = tally.add_up(self.judge.is_big_enough(tally.sums).astype(float)) >= 2
+        remainder = np.where(allowed, tally.add_up(self.judge.impurity(tally.sums)), np.inf)
+        return Scores(self._gain(remainder), tally.starts, np.ones_like(allowed), allowed * 1.0)
+
+    def _gain(self, remainder: Floats) -> Floats:
+        impurity = self.judge.impurity(self.known)
+        gain = impurity - remainder
+        gain[np.abs(gain) < DUST * np.abs(impurity)] = 0  # so that tests which gain nothing tie
+        return gain
+
+    @cached_property
+    def _whole(self) -> Floats:
+        """For each run, its node's sums: the rows with a gap are in them."""
+        return np.array([node.sums for node in self.nodes]).T[:, self.owners]
+
+    def prices(self, tests: Scores) -> Floats:
+        """What gain ratio charges for a choice of many cuts: log₂(cuts tried) / rows."""
+        row_weight = self.judge.target.weight(self._whole) / self.judge.target.count(self._whole)
+        return np.asarray(np.log2(np.maximum(tests.tried, 1)) * row_weight)
+
+    def ratios(self, tests: Scores) -> Floats:
+        """Gain over the entropy of the branches' sizes. The gaps count as one more branch."""
+        tally, weight = self.tally, self.judge.target.weight
+        weights, known, whole = weight(tally.sums), weight(self.known), weight(self._whole)
+        running = weights.cumsum()
+        left = running[tests.cut] - running[tally.starts] + weights[tally.starts]
+        binary = x_log_x(left) + x_log_x(known - left)
+        branches = np.where(tests.by_value, tally.add_up(x_log_x(weights)), binary)
+        gaps = np.where(whole - known > TOLERANCE, whole - known, 0)
+        entropy = np.maximum(x_log_x(whole) - branches - x_log_x(gaps), TOLERANCE)
+        return (tests.gain - self.prices(tests)) / entropy
+
+    def _merits(self) -> Floats:
+        """The gains; or the gain ratios, of the tests that gain at least their node's average."""
+        if not self.judge.gain_ratio:
+            return self.best.gain
+        gain = np.maximum(self.best.gain - self.prices(self.best), 0)
+        useful = gain > TOLERANCE
+        average = np.bincount(self.owners, gain) / np.maximum(np.bincount(self.owners, useful), 1)
+        eligible = useful & (gain >= average[self.owners] * (1 - TOLERANCE))
+        return np.where(eligible, self.ratios(self.best), -np.inf)
+
+    def winners(self) -> list[int]:
+        """The best run of each node that has a test; of equals, that of the earliest column."""
+        merits = np.full((len(self.judge.inputs.features), len(self.nodes)), -np.inf)
+        merits[self.columns, self.owners] = self._merits()
+        best = merits.max(axis=0)
+        columns = (merits >= best - TOLERANCE * np.abs(best)).argmax(axis=0)
+        owners = (best > -np.inf).nonzero()[0]
+        return list(self.tally.runs.searchsorted(columns[owners] * len(best) + owners).tolist())
+
+
+def _order_categories(tally: Tally, as_sets: np.ndarray, target: Target) -> Tally:
+    """Line the categories up, so that the best pair of sets is a cut like any other.
+
+    For a number or two classes that is exact. More classes are lined up along the direction
+    in which the categories differ most, found by power iteration.
+    """
+    chosen = tally.spread(as_sets).nonzero()[0]
+    runs = tally.spread(tally.runs)[chosen]
+    sets = Tally.of(tally.sums.take(chosen, axis=1), tally.codes[chosen], runs)
+    profiles = target.profile(sets.sums)
+    position = profiles[-1]
+    if len(profiles) > 2:
+        offsets = profiles - sets.spread(target.profile(sets.add_up(sets.sums)))
+        weights = target.weight(sets.sums)
+        position = np.sqrt(np.arange(2, len(offsets) + 2)) @ offsets
+        for _ in range(8):
+            axis = sets.add_up(offsets * (weights * position))
+            axis /= np.abs(axis).max(axis=0) + TINY
+            position = (offsets * sets.spread(axis)).sum(axis=0)
+    order = np.arange(len(tally.codes))
+    order[chosen] = chosen[np.lexsort((position.round(12), runs))]
+    return tally._replace(sums=tally.sums.take(order, axis=1), codes=tally.codes[order])
