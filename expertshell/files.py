@@ -16,16 +16,19 @@ PathLike: TypeAlias = str | os.PathLike[str]
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251"]
 
 
+def unreadable(path: Path, error: Exception) -> FileError:
+    if not isinstance(error, FileNotFoundError):
+        return FileError(f"cannot read {path}: {_cause(error)}")
+    match = nearest(path.name, (sibling.name for sibling in path.parent.glob("*")))
+    hint = f"Did you mean {path.with_name(match)}?" if match else "Check the name and folder."
+    return FileError(f"there is no file {path}", hint)
+
+
 def read_bytes(path: PathLike) -> bytes:
-    path = Path(path)
     try:
-        return path.read_bytes()
-    except FileNotFoundError:
-        match = nearest(path.name, (sibling.name for sibling in path.parent.glob("*")))
-        hint = f"Did you mean {path.with_name(match)}?" if match else "Check the name and folder."
-        raise FileError(f"there is no file {path}", hint) from None
+        return Path(path).read_bytes()
     except (OSError, ValueError) as error:
-        raise FileError(f"cannot read {path}: {_cause(error)}") from None
+        raise unreadable(Path(path), error) from None
 
 
 def read_text(path: PathLike) -> str:

@@ -1,0 +1,1 @@
+"""The rule language and expert trees: reading them into a rule base, and printing one."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from expertshell.model.conditions import Constant, count_tests, names_in
+from expertshell.model.conditions import Constant, Known, Node, count_tests, names_in, walk
 from expertshell.model.domains import Boolean
 from expertshell.model.errors import InputError
 from expertshell.model.names import Vocabulary, suggestion
@@ -61,6 +61,13 @@ class RuleBase:
             for target, rules in self.rules_for.items()
         }
         return reads | {a.name: names_in(a.formula) for a in self.attributes if a.formula}
+
+    @cached_property
+    def tested_for_knowledge(self) -> frozenset[str]:
+        """The attributes that stand before IS KNOWN or IS UNKNOWN."""
+        roots: list[Node] = [rule.condition for rule in self.rules]
+        roots += [attribute.formula for attribute in self.attributes if attribute.formula]
+        return frozenset(x.name for root in roots for x in walk(root) if type(x) is Known)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

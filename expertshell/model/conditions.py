@@ -6,9 +6,9 @@ comparisons, a bare yes/no name is `name = true`, and `IS UNKNOWN` is the negati
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 from expertshell.model.values import Value
 
@@ -33,7 +33,7 @@ class Reference:
 
 @dataclass(frozen=True, slots=True)
 class Variable:
-    """`?name`. One whose name starts with `_` is a wildcard."""
+    """`?name`, without its question mark."""
 
     name: str
 
@@ -111,7 +111,10 @@ Test: TypeAlias = Comparison | Membership | Known | Pattern
 Condition: TypeAlias = Test | Not | And | Or | AtLeast
 Node: TypeAlias = Expression | Condition
 
+AnyNode = TypeVar("AnyNode", Expression, Condition)
+
 ALWAYS = And(())
+WILDCARD = Variable("_")
 
 
 def compare(name: str, comparator: Comparator, value: Value) -> Comparison:
@@ -165,6 +168,21 @@ def walk(node: Node) -> Iterator[Node]:
         node = stack.pop()
         yield node
         stack.extend(reversed(children(node)))
+
+
+def substitute(node: AnyNode, values: Mapping[Variable, Value]) -> AnyNode:
+    """The node with constants in the place of these variables."""
+
+    def replaced(part: Any) -> Any:
+        if isinstance(part, Variable):
+            return Constant(values[part]) if part in values else part
+        if isinstance(part, tuple):
+            return tuple(map(replaced, part))
+        if isinstance(part, Node):
+            return type(part)(*(replaced(getattr(part, name)) for name in part.__slots__))
+        return part
+
+    return cast(AnyNode, replaced(node))
 
 
 def names_in(node: Node) -> list[str]:

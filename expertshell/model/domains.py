@@ -3,6 +3,7 @@
 `read` gives None for "don't know", and raises `InputError` for what lies outside the type.
 """
 
+import re
 import sys
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -103,6 +104,29 @@ class Text:
         return "text"
 
 
+@dataclass(frozen=True)
+class Anything:
+    """What a variable or an untyped argument of a relation holds."""
+
+    def read(self, raw: object) -> Value | None:
+        raw = plain(raw)
+        if isinstance(raw, str):
+            if re.fullmatch(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?", text := raw.strip()):
+                return whole_if_possible(float(text)) if "." in text else int(text)
+            return Text().read(raw)
+        if isinstance(raw, bool):
+            return show(raw)  # in a set of facts, True would be the number 1
+        if isinstance(raw, date):
+            return Date().read(raw)
+        if isinstance(raw, int):
+            return raw  # a long id does not fit a float
+        number = Number().read(raw)
+        return None if number is None else whole_if_possible(number)
+
+    def __str__(self) -> str:
+        return "any value"
+
+
 class Unlisted(StrEnum):
     """What a choice makes of a value that it does not list."""
 
@@ -183,7 +207,21 @@ class Choice:
         return listing(map(show, self.values))
 
 
-Domain: TypeAlias = Boolean | Number | Date | Text | Choice
+Domain: TypeAlias = Boolean | Number | Date | Text | Anything | Choice
+
+TYPE_NAMES: dict[str, Domain] = {
+    "boolean": Boolean(),
+    "number": Number(),
+    "date": Date(),
+    "text": Text(),
+    "any": Anything(),
+}
+
+
+def whole_if_possible(value: Value) -> Value:
+    return (
+        int(value) if type(value) is float and value.is_integer() and abs(value) < 1e16 else value
+    )
 
 
 def _scalar(raw: object) -> Value:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from expertshell.model.conditions import ALWAYS, Condition, Expression, Node, Pattern, names_in
-from expertshell.model.domains import Domain
+from expertshell.model.domains import Anything, Domain
 from expertshell.model.errors import InputError, Span
 from expertshell.model.values import Value
 
@@ -46,10 +46,10 @@ class Attribute:
 
 
 class Place(NamedTuple):
-    """One argument of a relation. Without a domain it takes any value."""
+    """One argument of a relation."""
 
     name: str = ""
-    domain: Domain | None = None
+    domain: Domain = Anything()
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from expertshell.files import ENCODINGS, PathLike, read_bytes
+from expertshell.files import ENCODINGS, PathLike, unreadable
 from expertshell.model.errors import FileError, InputError, LimitError, Span
 from expertshell.tables.table import Style
 
@@ -33,9 +33,8 @@ def opened(path: PathLike, origin: str) -> Iterator[io.BufferedReader]:
                 stack.callback(stream.detach)
             else:
                 stream = stack.enter_context(Path(path).open("rb"))
-        except (OSError, ValueError):
-            read_bytes(path)  # says what is wrong, in the words used for every other file
-            raise
+        except (OSError, ValueError) as error:
+            raise unreadable(Path(path), error) from None
         try:
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = io.BufferedReader(gzip.GzipFile(fileobj=stream))

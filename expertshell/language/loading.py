@@ -1,0 +1,52 @@
+"""From a file or a text, with all that it includes, to a rule base."""
+
+from pathlib import Path
+
+from expertshell.files import PathLike, read_text
+from expertshell.language.assembly import assemble
+from expertshell.language.syntax import Source, Statement, parse_statements
+from expertshell.model.base import RuleBase
+from expertshell.model.errors import FileError, LimitError, RuleError
+
+MAX_INCLUDE_DEPTH = 50
+TREE_SUFFIXES = (".yaml", ".yml")
+
+
+def load_base(path: PathLike) -> RuleBase:
+    return read_base(Source(str(path), read_text(path)))
+
+
+def read_base(*sources: Source) -> RuleBase:
+    """One base from one or more texts. Each one's name says where its includes are looked for."""
+    seen = {Path(source.name).resolve() for source in sources}
+    statements = [x for source in sources for x in _expand(source, [], seen)]
+    return assemble(statements, sources[0].header())
+
+
+def _expand(source: Source, including: list[Path], seen: set[Path]) -> list[Statement]:
+    """The statements of a file, with those of each included file in the place of its INCLUDE."""
+    if source.name.lower().endswith(TREE_SUFFIXES):
+        from expertshell.language.trees import tree_statements  # spares rule files PyYAML's import
+
+        return tree_statements(source)
+    including = [*including, Path(source.name).resolve()]
+    statements = []
+    for statement in parse_statements(source):
+        if statement.phrase.kind != "include":
+            statements.append(statement)
+            continue
+        name = statement.phrase.parts[1]
+        path, span = Path(source.name).parent / name.text, source.span(name.line, name.column)
+        try:
+            included = Source(str(path), read_text(path))
+        except FileError as error:
+            raise error.at(error.span or span) from None
+        if path.resolve() in including:
+            raise RuleError(f"{name.text} includes itself", "Remove this INCLUDE.", span)
+        if len(including) > MAX_INCLUDE_DEPTH:
+            message = f"files are included more than {MAX_INCLUDE_DEPTH} deep"
+            raise LimitError(message, "Include them side by side.", span)
+        if path.resolve() not in seen:
+            seen.add(path.resolve())
+            statements += _expand(included, including, seen)
+    return statements
