@@ -1,0 +1,247 @@
+"""Matching conditions that have variables: a lazy pipeline of hash joins and filters.
+
+A row holds the facts matched so far, end to end. A scope says which variable each place binds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from expertshell.engine.facts import FactSet, Row
+from expertshell.engine.memory import Memory, Truth
+from expertshell.model.bindings import (
+    NONE,
+    Variables,
+    assignment,
+    bind,
+    is_relational,
+    schedule,
+)
+from expertshell.model.conditions import (
+    WILDCARD,
+    And,
+    Comparison,
+    Condition,
+    Constant,
+    Expression,
+    Not,
+    Or,
+    Pattern,
+    Variable,
+)
+
+if TYPE_CHECKING:
+    from expertshell.engine.evaluation import Evaluator
+
+Scope: TypeAlias = tuple[Variable | None, ...]
+
+
+@dataclass
+class Search:
+    """One pass through a join: for the matches that are certain, or for all that are possible."""
+
+    memory: Memory
+    certain: bool = True
+    before: tuple[int, int] | None = None  # match only facts older than this
+    doubted: bool = False  # something was unknown, so more may be possible than is certain
+    lost: bool = False  # a row was dropped for want of a value, so anything may be possible
+
+    def facts(self, relation: str, negated: bool = False) -> FactSet:
+        extension = self.memory.relations[relation]
+        self.doubted |= not extension.is_exact
+        return extension.certain if self.certain != negated else extension.possible
+
+    def lose(self) -> None:
+        self.doubted = self.lost = True
+
+
+Stage: TypeAlias = Callable[[Iterable[Row], Search], Iterable[Row]]
+
+
+class Join:
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        condition: Condition,
+        scope: Scope = (),
+        shared: Variables = NONE,
+    ) -> None:
+        self._evaluator = evaluator
+        self._stages: list[Stage] = []
+        self.scope = scope
+        self._plan(condition, shared)
+
+    def rows(self, search: Search, start: Row = ()) -> Iterable[Row]:
+        rows: Iterable[Row] = (start,)
+        for stage in self._stages:
+            rows = stage(rows, search)
+        return rows
+
+    def truth(self, memory: Memory, start: Row) -> Truth:
+        """Whether there is a match."""
+        search = Search(memory)
+        if any(True for _ in self.rows(search, start)):
+            return True
+        if not search.doubted:
+            return False
+        search = Search(memory, certain=False)
+        return None if any(True for _ in self.rows(search, start)) or search.lost else False
+
+    def matches(self, memory: Memory, start: Row = ()) -> tuple[list[Row], bool]:
+        """The certain matches, and whether no others are possible."""
+        search = Search(memory)
+        certain = list(self.rows(search, start))
+        if not search.doubted:
+            return certain, True
+        search = Search(memory, certain=False)
+        return certain, len(list(self.rows(search, start))) == len(certain) and not search.lost
+
+    def projection(self, terms: Sequence[Expression]) -> Stage:
+        """From each row, the tuple of these terms' values."""
+        if len(terms) > 1 and all(isinstance(term, Variable) for term in terms):
+            pick = itemgetter(*map(self.scope.index, terms))
+            return lambda rows, _: map(pick, rows)
+        width = len(self.scope)
+        extend = self._extension(terms)
+        return lambda rows, search: (row[width:] for row in extend(rows, search))
+
+    @property
+    def _bound(self) -> Variables:
+        return frozenset(filter(None, self.scope))
+
+    def _plan(self, condition: Condition, shared: Variables) -> None:
+        match condition:
+            case And(parts):
+                # Tests of attributes go first: they hold for all rows or for none.
+                ordered = sorted(parts, key=is_relational)
+                for part, others in schedule(ordered, self._bound, shared):
+                    self._plan(part, others)
+            case Pattern():
+                self._match(condition)
+            case Not(Pattern() as pattern) if any(term != WILDCARD for term in pattern.terms):
+                self._exclude(pattern)
+            case Or(parts) if is_relational(condition):
+                bound = bind(condition, self._bound, shared) - self._bound
+                self._unite(parts, shared, sorted(bound, key=lambda variable: variable.name))
+            case _ if assigned := assignment(condition, self._bound):
+                self._append([assigned[1]], (assigned[0],))
+            case _:
+                self._filter(condition)
+
+    def _match(self, pattern: Pattern) -> None:
+        relation = pattern.relation
+        places, key = self._key(pattern)
+
+        def stage(rows: Iterable[Row], search: Search) -> Iterator[Row]:
+            facts = search.facts(relation)
+            if search.memory.relations[relation].is_open_ended:
+                rows = _losing(rows, search)
+            if places:
+                lookup = facts.index(places).get
+                joined = (row + fact for row in rows for fact in lookup(key(row), ()))
+            else:
+                joined = (row + fact for row in rows for fact in facts.origins)
+            if (before := search.before) is None:
+                return joined
+            arity = len(pattern.terms)
+            return (row for row in joined if facts.origins[row[-arity:]].time < before)
+
+        self._stages.append(stage)
+        repeats = []
+        for place, term in enumerate(pattern.terms):
+            variable = None
+            if isinstance(term, Variable) and term != WILDCARD and place not in places:
+                variable = term
+                if term in self.scope:  # as in likes(?x, ?x)
+                    variable = Variable(f"{term.name} {len(self.scope)}")
+                    repeats.append(Comparison(term, "=", variable))
+            self.scope += (variable,)
+        for repeat in repeats:
+            self._filter(repeat)
+
+    def _exclude(self, pattern: Pattern) -> None:
+        """An anti-join. A fact is certainly absent only if it is not even possible."""
+        relation = pattern.relation
+        places, key = self._key(pattern)
+        is_whole = len(places) == len(pattern.terms) > 1
+
+        def stage(rows: Iterable[Row], search: Search) -> Iterable[Row]:
+            facts = search.facts(relation, negated=True)
+            if search.certain and search.memory.relations[relation].is_open_ended:
+                return ()
+            present = facts.origins if is_whole else facts.index(places)
+            return (row for row in rows if key(row) not in present)
+
+        self._stages.append(stage)
+
+    def _key(self, pattern: Pattern) -> tuple[tuple[int, ...], Callable[[Row], Any]]:
+        """The places whose values are known before the match, and how a row gives those values."""
+        slots = {}
+        for place, term in enumerate(pattern.terms):
+            if not isinstance(term, Variable):
+                slots[place] = len(self.scope)
+                self._append([term], (None,))
+            elif term in self.scope:
+                slots[place] = self.scope.index(term)
+        return tuple(slots), itemgetter(*slots.values()) if slots else tuple
+
+    def _unite(self, parts: Sequence[Condition], shared: Variables, new: list[Variable]) -> None:
+        joins = [Join(self._evaluator, part, self.scope, shared | set(new)) for part in parts]
+        branches = [(join, join.projection(new)) for join in joins]
+
+        def stage(rows: Iterable[Row], search: Search) -> Iterator[Row]:
+            for row in rows:
+                found = (x for join, pick in branches for x in pick(join.rows(search, row), search))
+                yield from (row + values for values in dict.fromkeys(found))
+
+        self._stages.append(stage)
+        self.scope += tuple(new)
+
+    def _filter(self, condition: Condition) -> None:
+        test = self._evaluator.test(condition, self.scope)
+
+        def stage(rows: Iterable[Row], search: Search) -> Iterator[Row]:
+            memory = search.memory
+            for row in rows:
+                if truth := test(memory, row):
+                    yield row
+                elif truth is None:
+                    search.doubted = True
+                    if not search.certain:
+                        yield row
+
+        self._stages.append(stage)
+
+    def _append(self, terms: Sequence[Expression], variables: Scope) -> None:
+        self._stages.append(self._extension(terms))
+        self.scope += variables
+
+    def _extension(self, terms: Sequence[Expression]) -> Stage:
+        """Each row with the values of these terms added to it."""
+        constants = tuple(term.value for term in terms if isinstance(term, Constant))
+        if len(constants) == len(terms):
+            return lambda rows, _: (row + constants for row in rows)
+        closures = [self._evaluator.term(term, self.scope) for term in terms]
+        computed = [not isinstance(term, Variable | Constant) for term in terms]
+
+        def stage(rows: Iterable[Row], search: Search) -> Iterator[Row]:
+            memory = search.memory
+            for row in rows:
+                for closure, is_computed in zip(closures, computed, strict=True):
+                    if (value := closure(memory, row)) is None:
+                        search.lose()
+                        break
+                    row += (memory.symbol(value) if is_computed else value,)
+                else:
+                    yield row
+
+        return stage
+
+
+def _losing(rows: Iterable[Row], search: Search) -> Iterator[Row]:
+    for row in rows:
+        search.lose()
+        yield row

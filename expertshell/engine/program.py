@@ -1,0 +1,148 @@
+"""A rule base compiled into steps, and the forward chaining that fires each of them once.
+
+The steps are in dependency order, so one pass derives all that follows from a case. Nothing is
+carried from one pass to the next unless all that it rests on is unchanged: no conclusion can
+outlive its support, and no result depends on the order of the answers.
+"""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from expertshell.engine.cases import Answer, FactReader, Facts, match_names, overlooked, read_answer
+from expertshell.engine.certainty import Certainty
+from expertshell.engine.decision import Decision, Formula
+from expertshell.engine.evaluation import Evaluator
+from expertshell.engine.facts import SUPPLIED, Extension, FactSet, Origin, Row
+from expertshell.engine.memory import Memory
+from expertshell.engine.recursion import Stratum
+from expertshell.engine.voting import Election
+from expertshell.model.base import RuleBase
+from expertshell.model.dependencies import strata
+from expertshell.model.domains import whole_if_possible
+from expertshell.model.errors import InputError, Notice
+from expertshell.model.rules import Attribute, Policy, Role
+
+Step: TypeAlias = Decision | Formula | Certainty | Election | Stratum
+
+
+class Program:
+    def __init__(self, base: RuleBase) -> None:
+        self.base = base
+        self.evaluator = Evaluator(base)
+        self.steps: list[Step] = []
+        self.step_for: dict[str, Step] = {}
+        for names in strata(base):
+            if names[0] in base.attribute:
+                if base.attribute[names[0]].role is not Role.INPUT:
+                    self._add(names, self._step(base.attribute[names[0]]))
+            elif any(base.rules_for[name] for name in names):
+                self._add(names, Stratum(self.evaluator, names, len(self.steps)))
+        self._readers = [(name, x.domain.read) for name, x in base.inputs.items()]
+        self.fact_reader = FactReader(base)
+        self._stated: dict[str, dict[Row, Origin]] = {name: {} for name in base.relation}
+        for fact in base.facts:
+            row = tuple(map(whole_if_possible, fact.values))
+            self._stated[fact.relation].setdefault(row, Origin(span=fact.span))
+
+    def run(self, case: Mapping[str, Any], facts: Facts = ()) -> Memory:
+        """One case, in which every input that is not given is "don't know"."""
+        try:
+            values = {name: read(case.get(name)) for name, read in self._readers}
+        except (InputError, AttributeError):
+            values = {"": None}
+        # Only a case with a gap can hold a slip, another spelling of a name, or a weighted answer.
+        memory = self.recall(self.read_case(case)) if None in values.values() else Memory(values)
+        if self._stated or facts:
+            self.supply(memory, *self.fact_reader.read(facts))
+        for step in self.steps:
+            step.fire(memory)
+        return memory
+
+    def read_case(self, case: Mapping[str, Any]) -> dict[str, Answer]:
+        if not hasattr(case, "keys"):
+            raise InputError("a case maps names to values", 'Write it like {"income": 30000}.')
+        answers = {}
+        for name, key in match_names(self.base, case.keys(), self.base.inputs).items():
+            attribute = self.base.inputs[name]
+            answers[name] = read_answer(attribute, case[key])
+            if answers[name] is None and (note := overlooked(attribute, case[key])):
+                warnings.warn(note, Notice, stacklevel=4)
+        return answers
+
+    def recall(self, answers: Mapping[str, Answer]) -> Memory:
+        """A memory that holds these answers."""
+        memory = Memory({name: x for name, x in answers.items() if not isinstance(x, dict)})
+        memory.weights = {name: x for name, x in answers.items() if isinstance(x, dict)}
+        return memory
+
+    def supply(
+        self,
+        memory: Memory,
+        rows: Mapping[str, Iterable[Row]],
+        spellings: Mapping[str, str],
+        withdrawn: Iterable[tuple[str, Row]] = (),
+    ) -> None:
+        """Enter the facts of the rule file and those of the case."""
+        memory.spellings = spellings
+        for name, stated in self._stated.items():
+            origins = dict.fromkeys(rows.get(name, ()), SUPPLIED) | stated
+            memory.relations[name] = Extension.of(FactSet(origins))
+        for name, row in withdrawn:
+            memory.relations[name].certain.origins.pop(row, None)
+
+    def chain(self, memory: Memory, earlier: Memory | None = None) -> Memory:
+        """Fire every step, while some questions may still be to come.
+
+        `earlier` must have had the same facts: relations whose inputs are as they were there are
+        taken from it.
+        """
+        for step in self.steps:
+            if isinstance(step, Stratum):
+                if earlier and all(_is_same(name, memory, earlier) for name in step.reads):
+                    memory.relations |= {name: earlier.relations[name] for name in step.names}
+                else:
+                    step.fire(memory)
+                continue
+            step.fire(memory)
+            name = step.attribute.name
+            if (
+                memory.pending
+                and name in self.base.tested_for_knowledge
+                and memory.pending.intersection(self.waiting_on([name], memory))
+            ):
+                memory.pending |= {name}
+        return memory
+
+    def waiting_on(self, names: Iterable[str], memory: Memory) -> list[str]:
+        """The inputs without a value that leave these attributes or relations open."""
+        seen = set(stack := list(names))
+        while stack:
+            if step := self.step_for.get(name := stack.pop()):
+                fresh = set(step.wanting(name, memory)) - seen
+                seen |= fresh
+                stack += fresh
+        return [name for name in self.base.inputs if name in seen and memory.lacks(name)]
+
+    def _add(self, names: list[str], step: Step) -> None:
+        self.steps.append(step)
+        self.step_for |= dict.fromkeys(names, step)
+
+    def _step(self, attribute: Attribute) -> Step:
+        if attribute.formula:
+            return Formula(self.evaluator, attribute)
+        if attribute.policy is Policy.CERTAINTY:
+            return Certainty(self.evaluator, attribute)
+        if attribute.policy in (Policy.VOTE, Policy.MEAN):
+            return Election(self.evaluator, attribute)
+        return Decision(self.evaluator, attribute, self.base.rules_for[attribute.name])
+
+
+def _is_same(name: str, memory: Memory, earlier: Memory) -> bool:
+    if name in memory.relations:
+        return memory.relations[name] is earlier.relations[name]
+
+    def state(of: Memory) -> tuple[object, ...]:
+        return of.values.get(name), name in of.pending, name in of.weights
+
+    return state(memory) == state(earlier)

@@ -1,0 +1,178 @@
+"""Deriving the facts of a group of relations by semi-naive evaluation."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from expertshell.engine.evaluation import Evaluator
+from expertshell.engine.facts import Extension, FactSet, Origin, Row
+from expertshell.engine.joins import Join, Search, Stage
+from expertshell.engine.memory import Memory
+from expertshell.model.bindings import outer_variables
+from expertshell.model.conditions import (
+    Aggregate,
+    And,
+    Comparison,
+    Condition,
+    Operation,
+    Or,
+    Pattern,
+    Variable,
+    all_of,
+    walk,
+)
+from expertshell.model.errors import InputError, LimitError
+from expertshell.model.rules import Rule
+
+MAX_FACTS = 10_000_000
+# Only recursion that computes new values can go on for ever, so only it has these two limits.
+MAX_ROUNDS = 100_000
+MAX_COMPUTED = 1_000_000
+
+_FRESH = "\0"  # marks the name under which the facts of the last round are matched
+_BATCH = 200_000
+
+
+class _Plan(NamedTuple):
+    rule: Rule
+    join: Join
+    conclude: Stage
+
+
+class Stratum:
+    """Relations that depend on each other, and otherwise only on what is already complete."""
+
+    def __init__(self, evaluator: Evaluator, names: list[str], position: int) -> None:
+        self.names = names
+        self.position = position
+        self._evaluator = evaluator
+        base = evaluator.base
+        rules = sorted((x for name in names for x in base.rules_for[name]), key=lambda x: x.number)
+        self.reads = {x for name in names for x in base.reads[name]} - set(names)
+        self._opening = [self._plan(rule, rule.condition) for rule in rules]
+        self._recurring = [self._plan(x, v) for x in rules for v in self._variants(x.condition)]
+        self._inventing = {plan.rule.number for plan in self._recurring if _invents(plan.rule)}
+
+    def fire(self, memory: Memory) -> None:
+        """First what is certain; then, if anything was unknown, what is possible."""
+        certain = {name: _copy(memory.relations[name].certain) for name in self.names}
+        search = Search(memory)
+        self._saturate(search, certain)
+        if not search.doubted:
+            return
+        if self._inventing:  # with its guard unknown, it might count on for ever
+            self._check_overflow(certain)
+            possible, open_rules = certain, {x.rule.number: x.rule for x in self._opening}
+        else:
+            possible = {name: _copy(facts) for name, facts in certain.items()}
+            search = Search(memory, certain=False)
+            self._saturate(search, possible)
+            open_rules = {
+                x.rule.number: x.rule for x in self._opening if self._is_open(x, memory, certain)
+            }
+        for name in self.names:
+            has_more = len(possible[name].origins) > len(certain[name].origins)
+            memory.relations[name] = Extension(
+                certain[name],
+                possible[name] if has_more else certain[name],
+                search.lost or bool(self._inventing),
+                tuple(rule for rule in open_rules.values() if rule.target == name),
+            )
+
+    def wanting(self, name: str, memory: Memory) -> Iterable[str]:
+        extension = memory.relations[name]
+        names = (x for rule in extension.open_rules for x in rule.reads())
+        return () if extension.is_exact else filter(memory.lacks, names)
+
+    def _is_open(self, plan: _Plan, memory: Memory, certain: dict[str, FactSet]) -> bool:
+        """Whether the rule could give a fact that is not certain already."""
+        search = Search(memory, certain=False)
+        known = certain[plan.rule.target].origins
+        facts = plan.conclude(plan.join.rows(search), search)
+        return any(fact not in known for fact in facts) or search.lost
+
+    def _saturate(self, search: Search, facts: dict[str, FactSet]) -> None:
+        """Each round joins only with the facts that the last one found, until it finds none."""
+        relations = search.memory.relations
+        relations |= {name: Extension.of(facts[name]) for name in self.names}
+        plans, firings, computed = self._opening, 0, 0
+        for rounds in range(1, MAX_FACTS + 2):
+            fresh: dict[str, dict[Row, Origin]] = {name: {} for name in self.names}
+            for plan in plans:
+                firings += 1
+                target, is_inventing = facts[plan.rule.target], plan.rule.number in self._inventing
+                origin = Origin((self.position, firings), plan.rule)
+                found: dict[Row, Origin] = {}
+                for batch in self._conclusions(plan, search):
+                    known = target.origins
+                    found |= {fact: origin for fact in batch if fact not in known}
+                    computed += len(batch) if is_inventing else 0
+                    if is_inventing and (computed > MAX_COMPUTED or rounds > MAX_ROUNDS):
+                        raise _endless(plan.rule)
+                    if len(found) + len(known) > MAX_FACTS:
+                        message = f"rule {plan.rule.label} derives more than {MAX_FACTS:,} facts"
+                        raise LimitError(message, "Narrow its conditions.", plan.rule.span)
+                target.add(found)
+                fresh[plan.rule.target] |= found if self._recurring else {}
+            if not any(fresh.values()):
+                break
+            plans = self._recurring
+            relations |= {_FRESH + name: Extension.of(FactSet(fresh[name])) for name in self.names}
+        for name in self.names:
+            relations.pop(_FRESH + name, None)
+
+    def _conclusions(self, plan: _Plan, search: Search) -> Iterator[list[Row]]:
+        """In batches, so that a runaway join is stopped before it fills the memory."""
+        try:
+            facts = iter(plan.conclude(plan.join.rows(search), search))
+            while batch := list(islice(facts, _BATCH)):
+                yield batch
+        except InputError as error:
+            raise error.at(plan.rule.span) from None
+
+    def _check_overflow(self, certain: dict[str, FactSet]) -> None:
+        """Doubling for ever ends at the largest float, long before the other limits."""
+        for facts in certain.values():
+            for fact, origin in facts.origins.items():
+                if origin.rule and any(type(x) is float and abs(x) > 1e150 for x in fact):
+                    raise _endless(origin.rule)
+
+    def _plan(self, rule: Rule, condition: Condition) -> _Plan:
+        join = Join(self._evaluator, condition, shared=outer_variables(rule.terms))
+        return _Plan(rule, join, join.projection(rule.terms))
+
+    def _variants(self, condition: Condition) -> Iterator[Condition]:
+        """The condition once for each recursive pattern, with that one first and on fresh facts."""
+        match condition:
+            case Pattern(relation, terms) if relation in self.names:
+                yield Pattern(_FRESH + relation, terms)
+            case And(parts):
+                for position, part in enumerate(parts):
+                    others = parts[:position] + parts[position + 1 :]
+                    yield from (all_of([variant, *others]) for variant in self._variants(part))
+            case Or(parts):
+                for part in parts:
+                    yield from self._variants(part)
+
+
+def _copy(facts: FactSet) -> FactSet:
+    return FactSet(dict(facts.origins))
+
+
+def _invents(rule: Rule) -> bool:
+    """Whether the rule can put into a fact a value that it computes."""
+    terms = list(rule.terms)
+    for node in walk(rule.condition):
+        if isinstance(node, Comparison) and node.comparator == "=":
+            sides = [node.left, node.right]
+            terms += sides if any(isinstance(side, Variable) for side in sides) else []
+    return any(isinstance(term, Operation | Aggregate) for term in terms)
+
+
+def _endless(rule: Rule) -> LimitError:
+    return LimitError(
+        f"rule {rule.label} seems to recurse for ever: recursion that computes values may take "
+        f"{MAX_ROUNDS:,} rounds and {MAX_COMPUTED:,} matches, and may not overflow",
+        "Give it a condition that ends it, such as ?n < 100.",
+        rule.span,
+    )

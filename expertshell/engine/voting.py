@@ -1,0 +1,119 @@
+"""Voters: the policies `vote` and `mean`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from expertshell.engine import estimates
+from expertshell.engine.decision import Decision
+from expertshell.engine.evaluation import Evaluator
+from expertshell.engine.index import bits
+from expertshell.engine.memory import UNDECIDED, Memory, Outcome, Status
+from expertshell.model.rules import Attribute, Policy, Rule, Voter
+from expertshell.model.values import Value
+
+
+class Ballot(NamedTuple):
+    """What one voter says. It abstains if none of its rules applies, or if they conflict."""
+
+    voter: Voter
+    decision: Decision
+    outcome: Outcome
+    shares: dict[Value, float]  # how it divides its weight now
+    prospects: list[dict[Value, float]]  # how it could, while it is still open
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.prospects)
+
+
+class Election:
+    def __init__(self, evaluator: Evaluator, attribute: Attribute) -> None:
+        self.attribute = attribute
+        self.classes = estimates.classes(attribute.domain)
+        self.by_shares = attribute.policy is Policy.MEAN and bool(self.classes)
+        rules: dict[str, list[Rule]] = {}
+        for rule in evaluator.base.rules_for[attribute.name]:
+            rules.setdefault(rule.voter, []).append(rule)
+        self.voters = [
+            (voter, Decision(evaluator, attribute, rules[voter.name]))
+            for voter in evaluator.base.voters
+            if voter.name in rules
+        ]
+
+    def fire(self, memory: Memory) -> None:
+        outcome = memory.outcomes[self.attribute.name] = self._count(self.ballots(memory))
+        if outcome.status is Status.DECIDED:
+            memory.values[self.attribute.name] = outcome.value
+
+    def ballots(self, memory: Memory) -> list[Ballot]:
+        return [self._ballot(voter, decision, memory) for voter, decision in self.voters]
+
+    def tally(self, ballots: list[Ballot]) -> dict[Value, float]:
+        """Each value's share of the weight that was cast."""
+        totals = dict.fromkeys(self.classes, 0.0)
+        for ballot in ballots:
+            for value, share in ballot.shares.items():
+                totals[value] += ballot.voter.weight * share
+        cast = sum(totals.values())
+        return {value: total / cast for value, total in totals.items()} if cast else {}
+
+    def scores(self, memory: Memory, outcome: Outcome) -> dict[Value, float]:
+        return {} if outcome.value is None else self.tally(self.ballots(memory))
+
+    def wanting(self, name: str, memory: Memory) -> Iterator[str]:
+        if memory.outcomes[name].status is not Status.DECIDED:
+            for ballot in self.ballots(memory):
+                if ballot.is_open:
+                    yield from ballot.decision.open_names(memory)
+
+    def _ballot(self, voter: Voter, decision: Decision, memory: Memory) -> Ballot:
+        outcome = decision.decide(memory)
+        shares: dict[Value, float] = {}
+        if outcome.value is not None and self.classes:
+            shares = decision.scores(memory, outcome) if self.by_shares else {outcome.value: 1.0}
+        if outcome.status is Status.CONFLICT or (
+            outcome.status is Status.DECIDED and not self.by_shares
+        ):
+            return Ballot(voter, decision, outcome, shares, [])
+        true, in_play = decision.in_play(memory)
+        if true == in_play and (outcome.status is Status.DECIDED or not in_play):
+            return Ballot(voter, decision, outcome, shares, [])
+        prospects = [self.prospect(decision.rules[position]) for position in bits(in_play)]
+        return Ballot(voter, decision, outcome, shares, prospects)
+
+    def prospect(self, rule: Rule) -> dict[Value, float]:
+        """How a voter divides its weight when this rule alone decides for it."""
+        if self.by_shares and rule.support:
+            return estimates.shares([rule], self.attribute.domain)
+        return {rule.terms[0].value: 1.0} if self.classes else {}  # type: ignore[union-attr]
+
+    def _count(self, ballots: list[Ballot]) -> Outcome:
+        open_ballots = [ballot for ballot in ballots if ballot.is_open]
+        value = self._winner(ballots)
+        if value is None:
+            return UNDECIDED
+        if not open_ballots or (self.classes and self._is_safe(value, ballots)):
+            return Outcome(Status.DECIDED, value)
+        if all(ballot.outcome.value is not None for ballot in open_ballots):
+            return Outcome(Status.ESTIMATED, value)
+        return UNDECIDED
+
+    def _winner(self, ballots: list[Ballot]) -> Value | None:
+        if self.classes:
+            return estimates.likeliest(self.tally(ballots))
+        cast = [(x.voter.weight, x.outcome.value) for x in ballots if x.outcome.value is not None]
+        whole = sum(weight for weight, _ in cast)
+        return sum(weight * value for weight, value in cast) / whole if cast else None  # type: ignore[operator, misc]
+
+    def _is_safe(self, leader: Value, ballots: list[Ballot]) -> bool:
+        """Whether the leader wins even if each open voter does its worst, or abstains."""
+        firm = [ballot for ballot in ballots if not ballot.is_open]
+        leads = dict.fromkeys(self.classes, 0.0)
+        for ballot in ballots:
+            options = [*ballot.prospects, {}] if ballot.is_open else [ballot.shares]
+            for rival in self.classes:
+                gain = max(x.get(rival, 0) - x.get(leader, 0) for x in options)
+                leads[rival] += ballot.voter.weight * gain
+        whole = sum(ballot.voter.weight for ballot in ballots)
+        worst = {rival: lead / whole for rival, lead in leads.items()}
+        return any(ballot.shares for ballot in firm) and estimates.likeliest(worst) == leader
