@@ -1,0 +1,1 @@
+"""Consulting a base: results, their explanations, and the choice of the next question."""

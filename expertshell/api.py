@@ -1,0 +1,190 @@
+"""The public API: `load`, `parse`, `learn`, and the knowledge base that they give."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from expertshell.consult.consultation import Consultation
+from expertshell.consult.result import Result
+from expertshell.engine.cases import Facts
+from expertshell.engine.program import Program
+from expertshell.examples import locate_base, locate_table
+from expertshell.files import PathLike, write_text
+from expertshell.language.loading import TREE_SUFFIXES, load_base, read_base
+from expertshell.language.printer import print_base
+from expertshell.language.seal import guard, sealed
+from expertshell.language.syntax import Source
+from expertshell.model.base import RuleBase
+from expertshell.model.errors import InputError, Notice
+from expertshell.model.names import counted, listing
+from expertshell.model.rules import Rule
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from expertshell.engine.predictions import Predictions
+    from expertshell.engine.scoring import Scorer
+    from expertshell.tables import TableSource
+
+
+class KnowledgeBase:
+    """Rules and the engine compiled from them. Immutable, picklable, safe between threads."""
+
+    def __init__(self, base: RuleBase) -> None:
+        self._base = base
+        self._scorers: dict[tuple[str, ...], Scorer] = {}
+
+    @property
+    def base(self) -> RuleBase:
+        return self._base
+
+    @cached_property
+    def program(self) -> Program:
+        return Program(self._base)
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self._base.rules
+
+    @property
+    def condition_count(self) -> int:
+        return self._base.condition_count
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(self._base.inputs)
+
+    @property
+    def goals(self) -> tuple[str, ...]:
+        return self._base.goals
+
+    def run(
+        self, case: Mapping[str, Any] | None = None, facts: Facts = (), estimate: bool = True
+    ) -> Result:
+        """Decide one case. An input that it does not give counts as "don't know"."""
+        program = self.program
+        return Result(program, program.run({} if case is None else case, facts), estimate)
+
+    def consult(
+        self, facts: Facts = (), goals: str | Sequence[str] = (), estimate: bool = True
+    ) -> Consultation:
+        """Start a dialogue about these goals, by default all."""
+        goals = [goals] if isinstance(goals, str) else goals
+        return Consultation(self.program, goals, estimate, facts)
+
+    def predict(
+        self,
+        table: "TableSource",
+        goal: str | None = None,
+        facts: Facts = (),
+        estimate: bool = True,
+    ) -> "NDArray[Any]":
+        """The value of a goal, by default the first, for each row."""
+        name = self._attribute_goals()[0] if goal is None else self._derived(goal)
+        return self.predictions(table, (name,), facts, estimate).checked().values(name)
+
+    def score(
+        self, table: "TableSource", facts: Facts = (), estimate: bool = True, scores: bool = False
+    ) -> Any:
+        """Each goal's value, status and deciding rule; with `scores`, each class's score too.
+
+        The frame is pandas' if the table is, and otherwise Polars'.
+        """
+        frame = self.predictions(table, (), facts, estimate, scores).checked().frame()
+        if type(table).__module__.partition(".")[0] != "pandas":
+            return frame
+        import pandas as pd
+
+        return pd.DataFrame({x.name: x.to_numpy() for x in frame}, index=table.index)
+
+    def predictions(
+        self,
+        table: "TableSource",
+        goals: tuple[str, ...] = (),
+        facts: Facts = (),
+        estimate: bool = True,
+        scores: bool = False,
+    ) -> "Predictions":
+        """What `predict` and `score` are made from. It lists invalid rows rather than raising."""
+        from expertshell.engine.predictions import Predictions
+        from expertshell.engine.scoring import Scorer
+        from expertshell.tables import read_table
+
+        goals = goals or self._attribute_goals()
+        if goals not in self._scorers:
+            self._scorers[goals] = Scorer(self.program, goals)
+        rows = read_table(locate_table(table))
+        return Predictions(self._scorers[goals], rows, facts, estimate, scores)
+
+    def export(self, to: str = "rules") -> str:
+        """The base as text in another format."""
+        if to not in EXPORTS:
+            raise InputError(f"there is no format called {to}", f"Choose {listing(EXPORTS)}.")
+        return EXPORTS[to](self._base)
+
+    def save(self, path: PathLike, force: bool = True) -> None:
+        """Write a rule file, whole or not at all. Without `force`, spare one edited by hand."""
+        text = self.export(format_of(path))
+        if not force:
+            guard(path, text)
+        write_text(path, text)
+
+    def __str__(self) -> str:
+        return self.export()
+
+    def __repr__(self) -> str:
+        return (
+            f"<KnowledgeBase: {counted(len(self.rules), 'rule')} for {listing(self.goals, 'and')}>"
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, KnowledgeBase) and self._base == other._base
+
+    def __hash__(self) -> int:
+        return hash(self._base)
+
+    def __reduce__(self) -> tuple[type["KnowledgeBase"], tuple[RuleBase]]:
+        return KnowledgeBase, (self._base,)
+
+    def _attribute_goals(self) -> tuple[str, ...]:
+        goals = tuple(goal for goal in self.goals if goal in self._base.attribute)
+        if not goals:
+            raise InputError("these rules have no goal to predict", "Declare one with GOAL.")
+        return goals
+
+    def _derived(self, text: str) -> str:
+        name = self._base.find(text)
+        if name not in self._base.attribute or name in self._base.inputs:
+            raise InputError(f"{name} cannot be predicted", f"Choose {listing(self.goals)}.")
+        return name
+
+
+EXPORTS: dict[str, Callable[[RuleBase], str]] = {"rules": lambda base: sealed(print_base(base))}
+
+
+def format_of(path: PathLike) -> str:
+    """The format in which a base is saved under this name."""
+    return "yaml" if str(path).lower().endswith(TREE_SUFFIXES) else "rules"
+
+
+def load(path: PathLike) -> KnowledgeBase:
+    """Read a `.rules` file or a `.yaml` tree. A bundled example can be given by its name."""
+    return KnowledgeBase(load_base(locate_base(path)))
+
+
+def parse(text: str, name: str = "<text>") -> KnowledgeBase:
+    """Read rules from a string. Errors cite `name`; if that ends in `.yaml`, the text is a tree."""
+    return KnowledgeBase(read_base(Source(name, text)))
+
+
+def learn(
+    table: "TableSource", target: str, method: str | None = None, **options: Any
+) -> KnowledgeBase:
+    """Learn rules that give the target column from the others. What was left out is warned of."""
+    from expertshell import learners
+
+    learned = learners.learn(locate_table(table), target, method, **options)
+    for note in learned.notes:
+        warnings.warn(note, Notice, stacklevel=2)
+    return KnowledgeBase(learned.base)

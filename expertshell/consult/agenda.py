@@ -1,0 +1,176 @@
+"""Which questions can still matter, and which to ask next.
+
+One pass forward through the steps foresees what each open attribute may come to. One pass back
+hands each goal's need down to the questions. The best question is the one least likely to be
+wasted, for its cost; the root of a tree is needed whatever the case, so it always comes first.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from expertshell.consult.contest import Contest
+from expertshell.consult.outlook import SLIM, Outlook, Want, form
+from expertshell.engine.certainty import Certainty
+from expertshell.engine.decision import Decision, Formula
+from expertshell.engine.memory import Memory, Status
+from expertshell.engine.program import Program, Step
+from expertshell.engine.recursion import Stratum
+from expertshell.engine.voting import Election
+from expertshell.model.bindings import outer_variables, variables_in
+from expertshell.model.conditions import Expression, Pattern, conjuncts, names_in
+from expertshell.model.rules import Rule
+
+Need = tuple[Want, float, Rule | None]
+
+
+class Reason(NamedTuple):
+    """Something is wanted for `reader`, by this rule or else by its formula."""
+
+    need: float
+    reader: str
+    rule: Rule | None
+
+
+class Agenda:
+    def __init__(
+        self, program: Program, memory: Memory, goals: Sequence[str], estimate: bool
+    ) -> None:
+        self._program, self._memory = program, memory
+        self._goals, self._estimate = set(goals), estimate
+        self.outlook = Outlook(program, memory)
+        self.reasons: dict[str, Reason] = {}
+        self._contests: dict[str, list[Contest]] = {}
+        self._needs: dict[str, dict[frozenset[Any] | None, float]] = defaultdict(dict)
+        if not memory.pending:
+            return
+        for step in program.steps:
+            self._foresee(step)
+        for goal in goals:
+            self._needs[goal][None] = 1.0
+        for step in reversed(program.steps):
+            self._hand_down(step)
+
+    def questions(self) -> list[str]:
+        """The best first."""
+        inputs = self._program.base.inputs
+
+        def waste(name: str) -> tuple[float, float]:
+            need, cost = max(SLIM, self._needs[name][None]), inputs[name].cost
+            return cost * round(1 - need, 9) / need, cost
+
+        asked = (name for name in self._needs if name in inputs and name in self._memory.pending)
+        return sorted(asked, key=waste)
+
+    def _foresee(self, step: Step) -> None:
+        outlook, memory = self.outlook, self._memory
+        if isinstance(step, Stratum):
+            if any(outlook.is_open(name) and memory.lacks(name) for name in step.reads):
+                outlook.chances |= {name: {None: 1.0} for name in step.names if memory.lacks(name)}
+            return
+        name = step.attribute.name
+        status = memory.outcomes[name].status
+        if status is Status.CONFLICT or (status is Status.DECIDED and type(step) is not Certainty):
+            return
+        match step:
+            case Decision():
+                contest = Contest(outlook, step, name in self._goals, self._estimate)
+                self._contests[name], outlook.chances[name] = [contest], contest.chances()
+            case Formula(formula=formula) if not isinstance(formula, Expression):
+                true, false, _, _ = outlook.prospect(formula)
+                outlook.chances[name] = {x: p for x, p in [(True, true), (False, false)] if p}
+            case _:
+                if isinstance(step, Election):
+                    ballots = (ballot for ballot in step.ballots(memory) if ballot.is_open)
+                    self._contests[name] = [
+                        Contest(outlook, x.decision, True, True) for x in ballots
+                    ]
+                outlook.chances[name] = {None: 1.0} if any(self._local_needs(step, None)) else {}
+
+    def _hand_down(self, step: Step) -> None:
+        if isinstance(step, Stratum):
+            return self._hand_down_relations(step)
+        name = step.attribute.name
+        for only, need in list(self._needs.get(name, {}).items()):
+            if name in self.outlook.chances:
+                for want, share, rule in self._local_needs(step, only):
+                    self._register(want, Reason(need * share, name, rule))
+        return None
+
+    def _register(self, want: Want, reason: Reason) -> bool:
+        """Several reasons combine as independent chances. Returns whether the want is new."""
+        needs = self._needs[want.name]
+        is_new, before = want.only not in needs, needs.get(want.only, 0)
+        needs[want.only] = before + (1 - before) * reason.need
+        if want.name not in self.reasons or reason.need > self.reasons[want.name].need:
+            self.reasons[want.name] = reason
+        return is_new
+
+    def _local_needs(self, step: Step, only: frozenset[Any] | None) -> Iterable[Need]:
+        match step:
+            case Decision():
+                return self._contests[step.name][0].needs(only)
+            case Election():
+                contests = self._contests[step.attribute.name]
+                share = 1 / max(1, len(contests))
+                return [(x, need * share, r) for c in contests for x, need, r in c.needs(None)]
+            case Certainty():
+                return self._evidence_needs(step)
+            case Formula(formula=formula) if isinstance(formula, Expression):
+                return [(x, 1.0, None) for x in self.outlook.of_value(formula).if_true]
+            case Formula(formula=formula):
+                prospect = self.outlook.prospect(formula)  # type: ignore[arg-type]
+                sides = [
+                    (True, prospect.true, prospect.if_true),
+                    (False, prospect.false, prospect.if_false),
+                ]
+                wanted = [(p, needs) for x, p, needs in sides if only is None or x in only]
+                return [(x, p * share, None) for p, needs in wanted for x, share in needs.items()]
+        return ()
+
+    def _evidence_needs(self, step: Certainty) -> Iterator[Need]:
+        """Every open rule must be tried. Any of its tests may be the one that rules it out."""
+        memory, outlook = self._memory, self.outlook
+        is_decided = memory.outcomes[step.attribute.name].status is Status.DECIDED
+        for evidence in step.evidence(memory):
+            rule = evidence.rule
+            if not evidence.is_open or (is_decided and not self._can_fire(rule)):
+                continue
+            names = list(dict.fromkeys(step.open_names(rule.condition, memory)))
+            wants = [Want(name) for name in names if outlook.is_open(name)]
+            for name in memory.pending.intersection(names) - self._program.base.inputs.keys():
+                wants += map(Want, self._program.waiting_on([name], memory))
+            yield from ((want, 1 / len(wants), rule) for want in wants)
+
+    def _can_fire(self, rule: Rule) -> bool:
+        graded = self._memory.weights.keys() | self._memory.beliefs.keys()
+        parts = [rule.condition] if outer_variables([rule.condition]) else conjuncts(rule.condition)
+        return all(graded & set(names_in(x)) or self.outlook.prospect(x).true for x in parts)
+
+    def _hand_down_relations(self, stratum: Stratum) -> None:
+        queue = [Want(x, only) for x in stratum.names for only in self._needs.get(x, ())]
+        for name, only in queue:  # recursion adds to it
+            rules = self._memory.relations[name].open_rules if self._memory.lacks(name) else ()
+            for rule in rules:
+                if only is None or any(_fits(rule, wanted) for wanted in only):
+                    reason = Reason(self._needs[name][only] / 2, name, rule)
+                    for want in self._relation_wants(rule):
+                        if self._register(want, reason) and want.name in stratum.names:
+                            queue.append(want)
+
+    def _relation_wants(self, rule: Rule) -> Iterator[Want]:
+        for part in conjuncts(rule.condition):
+            if outer_variables([rule.condition]) & variables_in(part):
+                yield from self.outlook.wants(part)
+            else:
+                prospect = self.outlook.prospect(part)
+                yield from {**prospect.if_true, **prospect.if_false}
+        for term in rule.terms:
+            yield from self.outlook.wants(term)
+
+
+def _fits(rule: Rule, wanted: tuple[Any, ...]) -> bool:
+    """Whether the rule can conclude a fact of this form."""
+    assert isinstance(rule.conclusion, Pattern)
+    pairs = zip(form(rule.conclusion), wanted, strict=True)
+    return all(one is None or other is None or one == other for one, other in pairs)

@@ -1,0 +1,176 @@
+"""Case files and saved consultations, in JSON or YAML. A saved consultation is a case file too."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from expertshell.consult.explanation import jsonable
+from expertshell.consult.typed import typed_fact
+from expertshell.engine.cases import read_answer
+from expertshell.files import PathLike, read_text, write_text
+from expertshell.language.printer import fact_text
+from expertshell.language.syntax import Source
+from expertshell.model.base import RuleBase
+from expertshell.model.domains import Anything
+from expertshell.model.errors import Error, FileError, InputError, LimitError, Span
+from expertshell.model.values import number_readings
+
+FORMAT = "expertshell consultation"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    source: Source
+    answers: dict[str, Any]
+    facts: dict[str, Any]  # for each relation its rows, or the path of a table
+    withdrawn: list[tuple[Any, ...]] = field(default_factory=list)
+    setting: dict[str, Any] = field(default_factory=dict)  # the shell's: which rules were in use
+
+    def check(self, base: RuleBase) -> "CaseFile":
+        """Raise, at its line, the first answer that does not fit."""
+        for key, raw in self.answers.items():
+            try:
+                if attribute := base.inputs.get(base.vocabulary.find(key) or ""):
+                    read_answer(attribute, raw)
+            except InputError as error:
+                raise error.at(self.place(key)) from None
+        return self
+
+    def place(self, key: str) -> Span:
+        text = self.source.text
+        found = re.search(rf"(?<!\w){re.escape(key)}['\"]?\s*:", text)
+        if found is None:
+            return Span(self.source.name)
+        start = found.start()
+        return self.source.span(text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start))
+
+
+def read_case_file(path: PathLike, base: RuleBase | None = None) -> CaseFile:
+    source = Source(str(path), read_text(path))
+    with source.blamed():
+        document = _document(source)
+        try:
+            return _case_file(source, document, base)
+        except Error as error:
+            raise error.at(error.span or Span(source.name)) from None
+
+
+def write_consultation(
+    path: PathLike,
+    answers: Mapping[str, Any],
+    facts: tuple[tuple[Any, ...], ...],
+    withdrawn: tuple[tuple[Any, ...], ...],
+    setting: Mapping[str, Any],
+) -> None:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "setting": setting,
+        "answers": jsonable(answers),
+        "facts": [fact_text(fact[0], fact[1:]) for fact in facts],
+        "withdrawn": [fact_text(fact[0], fact[1:]) for fact in withdrawn],
+    }
+    write_text(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+
+
+def is_consultation(path: PathLike) -> bool:
+    try:
+        return FORMAT in read_text(path)[:100]
+    except FileError:
+        return False
+
+
+def _document(source: Source) -> Any:
+    try:
+        if not source.name.lower().endswith(".json") and FORMAT not in source.text[:100]:
+            from expertshell.language.nodes import read_document
+
+            return read_document(source.text)
+        return json.loads(source.text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        hint = 'Write it like {"income": 30000, "convicted": false}.'
+        raise InputError(
+            f"this is not JSON: {error.msg}", hint, Span("", error.lineno, error.colno)
+        ) from None
+    except InputError as error:
+        raise error.at(error.span or Span("")) from None
+    except (RecursionError, ValueError):
+        raise LimitError("this is too deep or too long to be a case", span=Span("")) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise InputError(f"{key} is repeated", "Remove one.")
+        mapping[key] = value
+    return mapping
+
+
+def _case_file(source: Source, document: Any, base: RuleBase | None) -> CaseFile:
+    answers = dict(_mapping(document, "a case"))
+    is_saved = answers.get("format") == FORMAT
+    if is_saved and answers.get("version") != VERSION:
+        raise InputError("a later release saved this consultation", "Upgrade expertshell.")
+
+    def section(name: str) -> Any:
+        is_input = base is not None and name in base.inputs and not is_saved
+        return None if is_input else answers.pop(name, None)
+
+    facts = _facts(section("facts") or [], Path(source.name).parent)
+    relations = [
+        x for x in answers if base and not is_saved and base.vocabulary.find(x) in base.relation
+    ]
+    facts |= _facts({name: answers.pop(name) for name in relations}, Path(source.name).parent)
+    withdrawn = list(map(_fact, _list(section("withdrawn") or [])))
+    setting = _mapping(section("setting") or {}, "the setting") if is_saved else {}
+    if (nested := section("answers")) is not None:
+        answers = ({} if is_saved else answers) | _mapping(nested, "the answers")
+    return CaseFile(
+        source, {x: _answer(raw) for x, raw in answers.items()}, facts, withdrawn, setting
+    )
+
+
+def _mapping(value: Any, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"{what} must map names to values", "Write a line like income: 30000.")
+    return value
+
+
+def _list(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise InputError("the facts must be a list", "Write a line like - parent(ann, bob).")
+    return value
+
+
+def _answer(raw: Any) -> Any:
+    """YAML is read as text, so the weights of a weighted answer are still to be made numbers."""
+    if not isinstance(raw, dict):
+        return raw
+    return {value: min(number_readings(str(x)), default=x) for value, x in raw.items()}
+
+
+def _facts(given: Any, folder: Path) -> dict[str, Any]:
+    if isinstance(given, dict):
+        return {
+            name: folder / rows if isinstance(rows, str) else list(map(_row, _list(rows)))
+            for name, rows in given.items()
+        }
+    facts: dict[str, list[Any]] = {}
+    for name, *row in map(_fact, _list(given)):
+        facts.setdefault(name, []).append(row)
+    return facts
+
+
+def _fact(entry: Any) -> tuple[Any, ...]:
+    if isinstance(entry, list) and entry and isinstance(entry[0], str):
+        return (entry[0], *_row(entry[1:]))
+    return typed_fact(str(entry))
+
+
+def _row(cells: Any) -> list[Any]:
+    return [Anything().read(cell) for cell in (cells if isinstance(cells, list) else [cells])]

@@ -1,0 +1,58 @@
+"""Finding again the match that made a rule fire, or the nearest thing to one."""
+
+from contextlib import suppress
+from typing import TypeAlias
+
+from expertshell.consult.summary import Findings
+from expertshell.engine.facts import Row
+from expertshell.engine.joins import Join, Search
+from expertshell.model.bindings import NONE, UnboundError, bind, outer_variables, schedule
+from expertshell.model.conditions import And, Condition, Constant, Variable, conjuncts
+from expertshell.model.rules import Rule
+from expertshell.model.values import Value
+
+Bindings: TypeAlias = dict[Variable, Value]
+
+
+def head_bindings(rule: Rule, fact: Row) -> Bindings | None:
+    """What the rule's variables must be for it to conclude this fact; None if it cannot."""
+    bindings: Bindings = {}
+    for term, value in zip(rule.terms, fact, strict=True):
+        if isinstance(term, Variable) and bindings.setdefault(term, value) != value:
+            return None
+        if isinstance(term, Constant) and term.value != value:
+            return None
+    return bindings
+
+
+def first_match(
+    findings: Findings,
+    condition: Condition,
+    known: Bindings,
+    before: tuple[int, int] | None = None,
+    giving: tuple[Rule, Row] | None = None,
+) -> Bindings | None:
+    """A certain match among the facts older than `before`, for which a rule gives some fact."""
+    terms = giving[0].terms if giving else ()
+    join = Join(findings.program.evaluator, condition, tuple(known), outer_variables(terms))
+    search, conclude = Search(findings.memory, before=before), join.projection(terms)
+    for row in join.rows(search, tuple(known.values())):
+        if giving is None or giving[1] in conclude([row], search):
+            return {x: value for x, value in zip(join.scope, row, strict=True) if x}
+    return None
+
+
+def nearest_match(
+    findings: Findings, condition: Condition, known: Bindings
+) -> tuple[Bindings, list[Condition]]:
+    """A match of as many conjuncts as can be had, taking them in turn; and those that it fails."""
+    held: list[Condition] = []
+    failed: list[Condition] = []
+    bindings = known
+    for part, others in schedule(conjuncts(condition), frozenset(known), NONE):
+        with suppress(UnboundError):  # it needs a variable of a part that failed
+            bind(part, frozenset(bindings), others)
+            match = first_match(findings, And((*held, part)), known)
+            (failed if match is None else held).append(part)
+            bindings = bindings if match is None else match
+    return bindings, failed

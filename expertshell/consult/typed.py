@@ -1,0 +1,66 @@
+"""Answers and facts as people type them, on a command line or in the shell."""
+
+import re
+from typing import Any
+
+from expertshell.language import literals
+from expertshell.language.syntax import Source, parse_statements
+from expertshell.model.base import RuleBase
+from expertshell.model.domains import Boolean, Choice
+from expertshell.model.errors import Error, InputError
+from expertshell.model.names import fold
+from expertshell.model.rules import Attribute, Policy
+
+DONT_KNOW = ("?", "don't know", "don’t know", "dont know", "i don't know", "unknown", "dk", "skip")
+
+_WEIGHTED = re.compile(r"\s*(.+?)(?:\s*:\s*|\s+)([01]?\.\d+|[01])\s*")
+_FACT = re.compile(r"(\w+|`[^`]*`)\s*\(.*\)")
+
+
+def unquoted(text: str, marks: str = "\"'`") -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in marks else text
+
+
+def typed_answer(base: RuleBase, attribute: Attribute, text: str) -> object:
+    """For the engine: the text, None for "don't know", or `neg 0.8, pos 0.2` as weights."""
+    domain = attribute.domain
+    if isinstance(domain, Choice) and domain.find(text) is not None:
+        return text
+    if fold(text) in DONT_KNOW:
+        return None
+    if isinstance(domain, Choice | Boolean) and any(
+        other.policy is Policy.CERTAINTY for other in base.attributes
+    ):
+        pairs = [_WEIGHTED.fullmatch(piece) for piece in re.split("[,;]", text.strip("{} "))]
+        if all(pairs):
+            return {unquoted(pair[1]): float(pair[2]) for pair in pairs if pair}
+    return unquoted(text)
+
+
+def split_setting(base: RuleBase, text: str) -> tuple[str, str]:
+    """The name and the value in `name = value`. Either may itself hold an equals sign."""
+    signs = [match.start() for match in re.finditer("=", text)]
+    if not signs:
+        raise InputError(f"{text.strip()!r} has no = in it", "Write name=value.")
+    sign = next((x for x in signs if base.vocabulary.find(unquoted(text[:x]))), signs[0])
+    return unquoted(text[:sign]), text[sign + 1 :].strip()
+
+
+def is_fact(text: str) -> bool:
+    return bool(_FACT.fullmatch(text.strip()))
+
+
+def typed_fact(text: str) -> tuple[Any, ...]:
+    """`parent(ann, bob)` as `("parent", "ann", "bob")`."""
+    hint = 'Write it like parent(ann, "Bob Lee").'
+    try:
+        statements = parse_statements(Source("", f"FACT {text}"))
+        name, *arguments = statements[0].phrase.parts[1].parts
+        if len(statements) == 1 and all(
+            x.kind in literals.NAMES or literals.is_literal(x) for x in arguments
+        ):
+            return (name.text, *map(literals.label, arguments))
+    except Error:
+        pass
+    raise InputError(f"{text.strip()} is not a fact", hint)
