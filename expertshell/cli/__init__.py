@@ -1,0 +1,59 @@
+"""The command line. Only the command that is run is imported, with the libraries it needs."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from expertshell.model.errors import Error
+from expertshell.screen import say, tell, telling_notices
+
+# Each is a function of that name, in a module of that name.
+COMMANDS = ("consult", "run", "predict", "learn", "examples")
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_about)
+    for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
+        app.command()(getattr(import_module(f"{__name__}.{name}"), name))
+    return app
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        say(f"expertshell {import_module('importlib.metadata').version('expertshell')}")
+        raise typer.Exit
+
+
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Write or learn rules, consult them, see why. With no command, opens the shell."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = (sys.argv[1:] if arguments is None else arguments) or ["consult"]
+    for stream in sys.stdin, sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        with telling_notices():
+            _app(arguments)(arguments, prog_name="expertshell")
+    except Error as error:
+        tell(f"error: {error}")
+        sys.exit(2)
+    except OSError as error:  # standard output is full or closed; files have their own errors
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        tell(f"error: cannot write the output: {error.strerror}")
+        sys.exit(2)

@@ -1,0 +1,3 @@
+from expertshell.cli import main
+
+main()

@@ -1,0 +1,50 @@
+"""`expertshell examples`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from expertshell.cli.options import Force, Json, say_json
+from expertshell.examples import bundled, description
+from expertshell.files import read_bytes, replacing
+from expertshell.model.errors import FileError
+from expertshell.model.names import counted
+from expertshell.screen import say
+
+_KINDS = {".rules": "rules", ".yaml": "tree", ".csv": "table"}
+
+
+def examples(
+    folder: Annotated[
+        str | None,
+        typer.Argument(metavar="[FOLDER|NAME]", help="A folder to copy them to, or one to print."),
+    ] = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """List the bundled examples, or copy them out. KB and TABLE accept their names."""
+    if named := next((x for x in bundled() if folder in (x.stem, x.name)), None):
+        return say(named.read_text("utf-8").rstrip())
+    if folder:
+        return _copy(Path(folder), force)
+    rows = [(path.stem, _KINDS[path.suffix], description(path)) for path in bundled()]
+    if as_json:
+        return say_json([dict(zip(("name", "kind", "about"), row, strict=True)) for row in rows])
+    width = max(len(name) for name, _, _ in rows)
+    return say("\n".join(f"{name:{width}}  {kind:5}  {about}" for name, kind, about in rows))
+
+
+def _copy(folder: Path, force: bool) -> None:
+    copies = {folder / path.name: path.read_bytes() for path in bundled((*_KINDS, ".md"))}
+    for path, content in copies.items():
+        if path.exists() and not force and read_bytes(path) != content:
+            raise FileError(f"{path} exists, and differs", "Add --force to replace it.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"cannot make the folder {folder}: {error.strerror}") from None
+    for path, content in copies.items():
+        with replacing(path) as stream:
+            stream.write(content)
+    say(f"Copied {counted(len(copies), 'file')} to {folder}.")

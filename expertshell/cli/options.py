@@ -1,0 +1,117 @@
+"""Arguments and options that several commands share."""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+from expertshell.consult.casefiles import read_case_file
+from expertshell.consult.typed import is_fact, split_setting, typed_answer, typed_fact
+from expertshell.engine.cases import by_relation
+from expertshell.model.base import RuleBase
+from expertshell.model.errors import InputError
+from expertshell.screen import say, tell
+
+Command: TypeAlias = Callable[..., None]
+
+BASE_HELP = "A rule file, a YAML tree, or the name of an example."
+Base = Annotated[str, typer.Argument(metavar="KB", help=BASE_HELP)]
+TableName = Annotated[
+    str, typer.Argument(metavar="TABLE", help="A table file, - for standard input, or an example.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Report in JSON.")]
+NoEstimate = Annotated[bool, typer.Option("--no-estimate", help="Withhold estimates.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file even if it was edited.")]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An answer. Repeatable.")
+]
+CaseName = Annotated[
+    str | None, typer.Option("--case", metavar="FILE", help="Answers and facts, in JSON or YAML.")
+]
+FactNames = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--facts", "--fact", metavar="FACT", help="parent(ann, bob), or parent=TABLE. Repeatable."
+    ),
+]
+
+_READING = {
+    "encoding": Annotated[str | None, typer.Option(help="The table's encoding, such as cp1250.")],
+    "separator": Annotated[str | None, typer.Option(help="What parts its cells.")],
+    "decimal": Annotated[str | None, typer.Option(help="Its decimal mark: . or ,")],
+    "day_first": Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
+    ],
+    "sheet": Annotated[str | None, typer.Option(help="The sheet of a workbook.")],
+    "header": Annotated[int | None, typer.Option(help="The line that has the column names.")],
+}
+
+
+def with_options(name: str, options: Mapping[str, Any]) -> Callable[[Command], Command]:
+    """Give a command these options too. It gets those that were used in its parameter `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**given: Any) -> None:
+            used = {x: value for x in options if (value := given.pop(x)) is not None}
+            command(**given, **{name: used})
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        own = [x for x in inspect.signature(command).parameters.values() if x.name != name]
+        added = [
+            inspect.Parameter(x, keyword, default=None, annotation=y) for x, y in options.items()
+        ]
+        wrapper.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {x.name: x.annotation for x in own + added}
+        return wrapper
+
+    return decorate
+
+
+with_reading = with_options("reading", _READING)
+
+
+def say_json(value: Any) -> None:
+    say(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def given_facts(base: RuleBase, texts: list[str] | None) -> dict[str, Any]:
+    facts = by_relation([typed_fact(text) for text in texts or () if is_fact(text)])
+    for text in texts or ():
+        if not is_fact(text):
+            if "=" not in text:
+                raise InputError(f"{text} is not a fact", "Write parent(ann, bob) or parent=TABLE.")
+            _add(facts, *split_setting(base, text))
+    return facts
+
+
+def given_case(
+    base: RuleBase, path: str | None, settings: list[str] | None, facts: list[str] | None
+) -> tuple[dict[str, Any], dict[str, Any], list[tuple[Any, ...]]]:
+    """The answers, facts and retractions of a case file, overruled by those on the command line."""
+    saved = read_case_file(path, base).check(base) if path else None
+    answers = (
+        {base.vocabulary.find(x) or x: raw for x, raw in saved.answers.items()} if saved else {}
+    )
+    for text in settings or ():
+        key, value = split_setting(base, text)
+        name = base.vocabulary.find(key) or key
+        answers[name] = (
+            typed_answer(base, base.inputs[name], value) if name in base.inputs else value
+        )
+        if name not in base.inputs:
+            tell(f"note: {key} is not an input of these rules")
+    all_facts = dict(saved.facts) if saved else {}
+    for relation, source in given_facts(base, facts).items():
+        _add(all_facts, relation, source)
+    return answers, all_facts, saved.withdrawn if saved else []
+
+
+def _add(facts: dict[str, Any], relation: str, source: Any) -> None:
+    # Names match whatever their padding, so a second source for a relation gets a key of its own.
+    while relation in facts:
+        relation += " "
+    facts[relation] = source

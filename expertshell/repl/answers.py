@@ -1,0 +1,132 @@
+"""Putting a question, and reading what is typed in reply."""
+
+import re
+from typing import Any
+
+from expertshell.consult.consultation import Question
+from expertshell.consult.typed import is_fact, split_setting, typed_answer, typed_fact, unquoted
+from expertshell.engine import estimates
+from expertshell.model.base import RuleBase
+from expertshell.model.domains import Boolean, Choice, Domain, Text, Unlisted
+from expertshell.model.errors import InputError
+from expertshell.model.names import misspelling_of, nearest, suggestion
+from expertshell.model.rules import Attribute
+from expertshell.model.values import is_gap, number_readings, show
+
+_LISTED = 30
+
+
+def is_numbered(domain: Domain) -> bool:
+    """Not where a number could be taken for a value, as 1 could for yes."""
+    return (
+        isinstance(domain, Choice)
+        and not domain.truths
+        and not any(number_readings(show(value)) for value in domain.values)
+    )
+
+
+def is_listed(domain: Domain, text: str) -> bool:
+    return isinstance(domain, Choice) and domain.find(text) is not None
+
+
+def menu(question: Question) -> str:
+    """The answers that a question takes."""
+    domain = question.domain
+    if not isinstance(domain, Choice | Boolean):
+        return str(domain)
+    words = [show(value) for value in question.choices]
+    if is_numbered(domain):
+        words = [f"{number}) {word}" for number, word in enumerate(words, 1)]
+    if len(words) > _LISTED:
+        words[_LISTED:] = [f"and {len(words) - _LISTED} more"]
+    if getattr(domain, "unlisted", None) is Unlisted.OTHER:
+        words.append("or another")
+    return ("  " if is_numbered(domain) else " / ").join(words)
+
+
+def read_reply(base: RuleBase, attribute: Attribute, text: str) -> object:
+    """Stricter than a table: whoever typed a slip is there to correct it."""
+    domain, text = attribute.domain, text.strip()
+    raw = typed_answer(base, attribute, text)
+    if not isinstance(domain, Choice) or not isinstance(raw, str) or is_listed(domain, raw):
+        return raw
+    words = [show(value) for value in domain.values]
+    if is_numbered(domain) and re.fullmatch("[0-9]{1,6}", text) and 0 < int(text) <= len(words):
+        return domain.values[int(text) - 1]
+    if is_gap(raw) or domain.unlisted is Unlisted.ERROR:
+        return raw
+    message = f"{attribute.name}: {raw!r} is not one of {domain}"
+    if domain.unlisted is Unlisted.UNKNOWN:
+        match = nearest(raw, words)
+        raise InputError(message, f"Did you mean {match}?" if match else "If none fits, answer ?.")
+    if raw == text and (match := misspelling_of(raw, words)):
+        raise InputError(message, f'Did you mean {match}? If not, quote it: "{raw}".')
+    return raw
+
+
+def read_changes(base: RuleBase, text: str) -> tuple[dict[str, object], list[tuple[Any, ...]]]:
+    """The answers and the facts in `a = 1, b = red, parent(ann, bob)`."""
+    answers, facts = {}, []
+    for piece in _pieces(base, text):
+        if is_fact(piece):
+            name, *values = typed_fact(piece)
+            facts.append((base.find(name), *values))
+            continue
+        name, reply = split_setting(
+            base, piece if "=" in piece else re.sub(r"\s+", "=", piece, count=1)
+        )
+        name = base.find(name)
+        answers[name] = read_reply(base, base.inputs[name], reply) if name in base.inputs else reply
+    return answers, facts
+
+
+def read_claim(base: RuleBase, text: str) -> tuple[Any, ...]:
+    """The name and any values in `credit`, `credit = deny`, `deny` or `parent(ann, bob)`."""
+    if name := base.vocabulary.find(word := unquoted(text)):
+        return (name,)
+    if is_fact(text):
+        return typed_fact(text)
+    derived = [x for x in base.attributes if x.name not in base.inputs]
+    owners = [x.name for x in derived if word in _values(base, x) or is_listed(x.domain, word)]
+    if len(preferred := [name for name in owners if name in base.goals] or owners) == 1:
+        return preferred[0], word
+    if owners:
+        raise InputError(f"several things can be {word}", f"Say which: {owners[0]} = {word}.")
+    first, _, rest = text.strip().partition(" ")
+    if "=" in text or base.vocabulary.find(unquoted(first)):
+        name, value = split_setting(base, text) if "=" in text else (unquoted(first), rest)
+        return name, unquoted(value)
+    if len(base.goals) == 1 and base.goals[0] in base.attribute and not nearest(word, claims(base)):
+        return base.goals[0], word
+    raise InputError(f"the rules know nothing called {word}", suggestion(word, claims(base)))
+
+
+def claims(base: RuleBase) -> list[str]:
+    """What can be asked about: the derived names and their values."""
+    derived = [x for x in base.attributes if x.name not in base.inputs]
+    values = [
+        word for x in derived if not isinstance(x.domain, Boolean) for word in _values(base, x)
+    ]
+    return list(dict.fromkeys([*(x.name for x in derived), *base.relation, *values]))
+
+
+def _values(base: RuleBase, attribute: Attribute) -> list[str]:
+    if isinstance(attribute.domain, Text):
+        return [
+            show(getattr(rule.terms[0], "value", "")) for rule in base.rules_for[attribute.name]
+        ]
+    return [show(value) for value in estimates.classes(attribute.domain)]
+
+
+def _pieces(base: RuleBase, text: str) -> list[str]:
+    """Split where a comma or `and` is followed by another name; a value may hold either."""
+    if not text.strip():
+        raise InputError("nothing is named", "Write name = value, or a fact: parent(ann, bob).")
+    tokens = re.finditer(r'"[^"]*"|`[^`]*`|\([^()]*\)|(,|\s+and\s+|∧)', text, re.IGNORECASE)
+    pieces, start = [], 0
+    for token in tokens:
+        following = re.match(r"\s*(`[^`]*`|[^=(,]+?)\s*([=(])", text[token.end() :])
+        if token[1] and following and (following[2] == "=" or base.vocabulary.find(following[1])):
+            pieces.append(text[start : token.start()].strip())
+            start = token.end()
+    return [*pieces, text[start:].strip()]

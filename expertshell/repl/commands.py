@@ -1,0 +1,317 @@
+"""The shell's commands. One table drives dispatch, help and completion."""
+
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from expertshell.api import KnowledgeBase
+from expertshell.consult.casefiles import is_consultation
+from expertshell.consult.explanation import scores_text
+from expertshell.consult.typed import is_fact, typed_fact, unquoted
+from expertshell.examples import BASES, TABLES, bundled, locate_table
+from expertshell.language.printer import Printer, fact_text
+from expertshell.model.errors import FileError, InputError
+from expertshell.model.names import counted, fold, listing, suggestion
+from expertshell.model.values import show
+from expertshell.repl.answers import read_changes, read_claim
+from expertshell.repl.options import SWITCHES, typed_option
+from expertshell.repl.workbench import Rules, Workbench
+
+_FACTS_SHOWN = 20
+
+
+class Command(NamedTuple):
+    usage: str
+    summary: str
+    run: Callable[[Workbench, str], str]  # from the argument to what is printed
+    takes: Literal["", "input", "claim", "base", "table", "file", "command"] = ""
+
+
+class Leave(Exception):  # noqa: N818 (not an error)
+    """The user has asked to quit."""
+
+
+def find_command(line: str) -> tuple[str, str] | None:
+    """The command that a line starts with, and its argument."""
+    words = re.match(r"(?i)(why[ _-]?not|what[ _-]?if|[a-z]+)\b\??(\s+|$)", line)
+    name = re.sub(r"^(why|what)[ _-]?(?=.)", r"\1 ", fold(words[1])) if words else ""
+    name = {"exit": "quit", "back": "undo"}.get(name, name)
+    return (name, line[words.end() :].strip()) if words and name in COMMANDS else None
+
+
+def add_statement(bench: Workbench, line: str) -> str:
+    before = len(bench.kb.rules)
+    notes = bench.revise(replace(bench.rules, typed=(*bench.rules.typed, line)))
+    added = [f"rule {rule.label}" for rule in bench.kb.rules[before:]]
+    return _lines([f"Added {listing(added, 'and')}." if added else "Added.", *notes])
+
+
+def describe(bench: Workbench) -> str:
+    kb, path = bench.kb, bench.rules.path
+    origin = f"{path.name}: " if path else ""
+    goals = listing(bench.talk.goals, "and") or "no goal"
+    return f"{origin}{counted(len(kb.rules), 'rule')} for {goals}."
+
+
+def _why(bench: Workbench, argument: str) -> str:
+    name = read_claim(bench.kb.base, argument)[0] if argument else None
+    is_question = (
+        bench.kb.base.find(name) in bench.kb.inputs if name else bench.talk.next_question()
+    )
+    return str(bench.talk.why(name)) if is_question else _how(bench, argument)
+
+
+def _how(bench: Workbench, argument: str) -> str:
+    result = bench.talk.result
+    if not argument:
+        return "\n\n".join(str(result.how(goal)) for goal in bench.talk.goals or [None])
+    name, *values = read_claim(bench.kb.base, argument)
+    if values and bench.kb.base.find(name) in bench.kb.base.attribute:
+        is_so = result[name] == bench.kb.base.attribute[bench.kb.base.find(name)].read(values[0])
+        return str(result.how(name) if is_so else result.why_not(name, *values))
+    return str(result.how(name, *values))
+
+
+def _why_not(bench: Workbench, argument: str) -> str:
+    if not argument:
+        raise InputError("why not what?", "Name a value, a yes/no fact or a fact: why not deny.")
+    return str(bench.talk.result.why_not(*read_claim(bench.kb.base, argument)))
+
+
+def _set(bench: Workbench, argument: str) -> str:
+    bench.talk.update(*read_changes(bench.kb.base, argument))
+    return ""
+
+
+def _what_if(bench: Workbench, argument: str) -> str:
+    now, then = bench.talk.result, bench.talk.what_if(*read_changes(bench.kb.base, argument))
+    lines = []
+    for goal in bench.talk.goals:
+        if goal in bench.kb.base.relation:
+            gained, lost = then.facts(goal) - now.facts(goal), now.facts(goal) - then.facts(goal)
+            changes = [f"+ {fact_text(goal, x)}" for x in gained] + [
+                f"- {fact_text(goal, x)}" for x in lost
+            ]
+            lines += sorted(changes) or [f"{goal} would be the same."]
+        elif then.summary(goal) == now.summary(goal):
+            lines.append(f"It would still be {now.summary(goal)}.")
+        else:
+            lines.append(f"It would be {then.summary(goal)}, not {show(now[goal])}.")
+    return _lines(lines)
+
+
+def _retract(bench: Workbench, argument: str) -> str:
+    if not argument:
+        raise InputError("retract what?", "Name an answered question, or a fact: parent(ann, bob).")
+    name = bench.kb.base.vocabulary.find(unquoted(argument))
+    bench.talk.retract(
+        *(typed_fact(argument) if not name and is_fact(argument) else [unquoted(argument)])
+    )
+    return f"Retracted {argument}."
+
+
+def _undo(bench: Workbench, _argument: str) -> str:
+    return "Undone." if bench.undo() else "There is nothing to undo."
+
+
+def _restart(bench: Workbench, _argument: str) -> str:
+    bench.talk.restart()
+    return "Starting again."
+
+
+def _facts(bench: Workbench, argument: str) -> str:
+    base, result = bench.kb.base, bench.talk.result
+    only = base.find(unquoted(argument)) if argument else None
+    lines = []
+    for name, answer in bench.talk.answers.items():
+        if only in (None, name):
+            said = scores_text(answer) if isinstance(answer, dict) else show(answer)
+            lines.append(f"{name} = {said} (answered)")
+    for name in result.memory.outcomes:
+        if only == name or (not only and (result[name] is not None or result.scores(name))):
+            lines.append(result.summary(name))
+    for name in base.relation:
+        if only in (None, name):
+            title, status, *facts = result.lines(name)
+            if not only and len(facts) > _FACTS_SHOWN:
+                facts[_FACTS_SHOWN:] = [f"… for all of them: facts {name}"]
+            lines += [f"{title} {status}", *(f"  {fact}" for fact in facts)]
+    return _lines(lines) or "Nothing is known yet."
+
+
+def _rules(bench: Workbench, argument: str) -> str:
+    base = bench.kb.base
+    rules = [rule for rule in base.rules if not argument or fold(rule.label) == fold(argument)]
+    if argument and not rules:
+        name, *values = read_claim(base, argument)
+        name = base.find(name)
+        rules = [rule for rule in base.rules if name == rule.target or name in rule.reads()]
+        if values and name in base.attribute:
+            value = base.attribute[name].read(values[0])
+            rules = [x for x in base.rules_for[name] if getattr(x.terms[0], "value", None) == value]
+    printer, width = Printer(base), len(str(len(base.rules)))
+    lines = [
+        f"{'' if index else rule.number:>{width}}  {line}"
+        for rule in rules
+        for index, line in enumerate(printer.rule_lines(rule))
+    ]
+    return _lines(lines) or "There are no such rules. Type one: IF a THEN b"
+
+
+def _load(bench: Workbench, argument: str) -> str:
+    if not argument:
+        examples = listing(path.stem for path in bundled(BASES))
+        raise InputError("load what?", f"Name a rule file, a tree or an example: {examples}.")
+    bench.use(Rules.of_file(_path(argument)))
+    return describe(bench)
+
+
+def _reload(bench: Workbench, _argument: str) -> str:
+    notes = bench.reload()
+    return _lines([f"{describe(bench)} Kept {counted(len(bench.talk.answers), 'answer')}.", *notes])
+
+
+def _learn(bench: Workbench, argument: str) -> str:
+    from expertshell.learners import learn
+    from expertshell.tables import read_table
+
+    words, given = _options(argument)
+    words += [given.pop(name)[-1] for name in ("target", "method") if name in given][
+        : 3 - len(words)
+    ]
+    if not 2 <= len(words) <= 3:
+        examples = listing(path.stem for path in bundled(TABLES))
+        raise InputError(f"write {COMMANDS['learn'].usage}", f"Example tables: {examples}.")
+    table = read_table(locate_table(_path(words[0])))
+    options = {name: typed_option(name, texts, table.names) for name, texts in given.items()}
+    learned = learn(table, *words[1:], **options)
+    bench.use(Rules(text=str(KnowledgeBase(learned.base))))
+    summary = f"Learned by {learned.method} from {counted(learned.rows, 'row')}: {describe(bench)}"
+    return _lines([str(learned.working or ""), *learned.notes, f"{summary} To read them: rules"])
+
+
+def _export(bench: Workbench, argument: str) -> str:
+    name, force = _destination(argument)
+    if not name:
+        return str(bench.kb).rstrip()
+    if Path(name).suffix.lower() not in (*BASES, ".yml"):
+        raise InputError(f"{name} does not say which format", f"End it with {listing(BASES)}.")
+    bench.kb.save(name, force)
+    bench.exported = bench.kb
+    return f"Wrote {counted(len(bench.kb.rules), 'rule')} to {name}."
+
+
+def _save(bench: Workbench, argument: str) -> str:
+    name, force = _destination(argument)
+    if not name or name.lower().endswith(".rules"):
+        raise InputError(
+            "save keeps the answers: save FILE.json", "To keep the rules, export them."
+        )
+    if Path(name).is_file() and not force and not is_consultation(name):
+        raise FileError(f"{name} is not a saved consultation", "Add --force to replace it.")
+    bench.save(name)
+    bench.exported = bench.kb
+    return f"Saved {counted(len(bench.talk.answers), 'answer')} to {name}."
+
+
+def _resume(bench: Workbench, argument: str) -> str:
+    if not argument:
+        raise InputError("resume what?", "Name a file that save wrote.")
+    notes = bench.resume(_path(argument))
+    return _lines(
+        [f"{describe(bench)} Resumed {counted(len(bench.talk.answers), 'answer')}.", *notes]
+    )
+
+
+def _help(_bench: Workbench, argument: str) -> str:
+    if argument and not (found := find_command(argument)):
+        raise InputError(f"there is no command {argument}", suggestion(argument, COMMANDS))
+    commands = [COMMANDS[found[0]]] if argument and found else COMMANDS.values()
+    width = max(len(command.usage) for command in commands)
+    lines = [f"{command.usage:{width}}  {command.summary}" for command in commands]
+    return _lines(lines) if argument else _lines(lines) + "\n\n" + _ADVICE
+
+
+def _quit(_bench: Workbench, _argument: str) -> str:
+    raise Leave
+
+
+def _options(argument: str) -> tuple[list[str], dict[str, list[str]]]:
+    """The plain words, and the options written `name=value` or `--name value`."""
+    try:
+        tokens = iter(shlex.split(argument.replace("\\", "\\\\")))
+    except ValueError:
+        raise InputError("a quote is not closed", "Close it.") from None
+    words: list[str] = []
+    options: dict[str, list[str]] = {}
+    for token in tokens:
+        name, sign, value = token.removeprefix("--").partition("=")
+        name = name.replace("-", "_")
+        if token.startswith("--") and not sign:
+            value = "yes" if name in SWITCHES else next(tokens, "")
+        elif not sign:
+            words.append(token)
+            continue
+        options.setdefault(name, []).append(value)
+    return words, options
+
+
+def _destination(argument: str) -> tuple[str, bool]:
+    name, forced = re.subn(r"(^|\s)--force\b", "", argument)
+    return _path(name), bool(forced)
+
+
+def _path(argument: str) -> str:
+    name = unquoted(argument)
+    return str(Path.home()) + name[1:] if name.startswith("~/") else name
+
+
+def _lines(lines: list[str]) -> str:
+    return "\n".join(filter(None, lines))
+
+
+COMMANDS = {
+    "why": Command("why", "Why this question is asked.", _why, "input"),
+    "how": Command("how [NAME | FACT]", "How something was concluded.", _how, "claim"),
+    "why not": Command(
+        "why not VALUE | FACT", "The nearest rules for it, and what failed.", _why_not, "claim"
+    ),
+    "trace": Command(
+        "trace", "The rules that fired, in order.", lambda x, _: str(x.talk.result.trace())
+    ),
+    "facts": Command(
+        "facts [NAME]", "The answers, and all that follows from them.", _facts, "claim"
+    ),
+    "rules": Command("rules [NAME]", "The rules, or those about one thing.", _rules, "claim"),
+    "set": Command(
+        "set NAME = VALUE | FACT", "Give or change an answer, or add a fact.", _set, "input"
+    ),
+    "what if": Command(
+        "what if NAME = VALUE, …", "The result under other answers.", _what_if, "input"
+    ),
+    "retract": Command("retract NAME | FACT", "Take back an answer or a fact.", _retract, "input"),
+    "undo": Command("undo", "Take back the last step.", _undo),
+    "restart": Command("restart", "Forget the answers.", _restart),
+    "load": Command("load FILE", "Use a rule file, a tree or an example.", _load, "base"),
+    "reload": Command("reload", "Read the file again, and keep the answers.", _reload),
+    "learn": Command(
+        "learn TABLE TARGET [METHOD]",
+        "Learn rules and use them. Options: name=value.",
+        _learn,
+        "table",
+    ),
+    "export": Command("export [FILE] [--force]", "Write the rules in use.", _export, "file"),
+    "save": Command("save FILE [--force]", "Keep this consultation.", _save, "file"),
+    "resume": Command("resume FILE", "Go on with one that was saved.", _resume, "file"),
+    "help": Command("help [COMMAND]", "This list.", _help, "command"),
+    "quit": Command("quit", "Leave, as Ctrl-D does.", _quit),
+}
+
+_ADVICE = """\
+Answer with a value or its number, or with ? if you do not know. Tab completes.
+Rules with certainty factors also take weights: neg 0.8, pos 0.2
+A rule that you type is added at once: IF has_hair THEN mammal
+A listed answer wins over a command. :why is always the command, and "why" always the answer."""
