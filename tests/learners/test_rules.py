@@ -8,7 +8,7 @@ from datetime import date
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import expertshell
@@ -114,6 +114,7 @@ def test_thresholds_are_the_shortest_decimals(low, high, expected):
 
 @settings(derandomize=True, max_examples=500, database=None)
 @given(st.sets(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=2))
+@example({1.7e308, 1.79e308})
 def test_a_threshold_always_separates(pair):
     low, high = sorted(pair)
     assert low <= shortest_between(low, high) < high

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from expertshell.model.conditions import Reference
 from expertshell.model.domains import Choice, Date, Domain, Number
 from expertshell.tables.column import MISSING
 
@@ -47,6 +48,10 @@ class Feature:
     size: int
     numbers: Floats  # for a number, the value of each code
     boundaries: tuple[Boundary, ...] = ()
+
+    @cached_property
+    def reference(self) -> Reference:
+        return Reference(self.name)
 
 
 class Coded(NamedTuple):

@@ -10,10 +10,12 @@ def shortest_between(low: float, high: float) -> float:
     middle = low / 2 + high / 2
     # At most one multiple of a step wider than the gap lies in it, so coarser steps add nothing.
     first = -math.floor(math.log10(high - low)) - 1
-    for places in range(max(first, -307), first + 3):
-        for near in (middle, low):
-            if low <= (value := round(near, places)) < high:
-                return value
+    for places in range(max(first, -290), first + 3):  # coarser still could round to infinity
+        value = round(middle, places)
+        if value == high:  # then the decimal below it is as near the middle, at best
+            value = round(low, places)
+        if low <= value < high:
+            return value
     return low
 
 

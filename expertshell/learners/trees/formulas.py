@@ -1,6 +1,7 @@
 """Model trees: a short linear formula in each leaf, and the tests that suit such leaves."""
 
 import math
+from collections.abc import Iterable
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -54,13 +55,13 @@ class Planes(Numbers):
         chosen = _select(variables @ variables.T, known, most, price=0)
         return [columns[index] for index in sorted(chosen)]
 
-    def statistics(self, rows: Ints) -> list[Floats]:
+    def statistics(self, rows: Ints) -> Iterable[Floats]:
         variables = [
             np.ones(len(rows)),
             self.scaled.take(rows),
             *self.predictors.take(rows, axis=1),
         ]
-        return [variables[i] * variables[j] for i, j in self.pairs[1:]]
+        return (variables[i] * variables[j] for i, j in self.pairs[1:])
 
     def scatter(self, sums: Floats) -> Floats:
         """What is left of Σ y² once the constant and each predictor in turn is eliminated."""

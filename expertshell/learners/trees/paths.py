@@ -18,7 +18,6 @@ from expertshell.model.conditions import (
     Membership,
     Not,
     Operation,
-    Reference,
     compare,
 )
 from expertshell.model.domains import Boolean, Choice, Date
@@ -50,7 +49,7 @@ def linear(intercept: float, terms: Terms, features: Sequence[Feature]) -> Expre
     total: Expression | None = Constant(intercept) if intercept else None
     for column, coefficient in terms:
         factor = coefficient if total is None else abs(coefficient)
-        term: Expression = Reference(features[column].name)
+        term: Expression = features[column].reference
         if factor != 1:
             term = Operation("*", (Constant(factor), term))
         total = term if total is None else Operation("+-"[coefficient < 0], (total, term))
@@ -74,7 +73,7 @@ def extend(
     subject: Expression
     if isinstance(test, Threshold):
         feature = features[test.column]
-        key, subject, value = test.column, Reference(feature.name), _constant(feature, test.value)
+        key, subject, value = test.column, feature.reference, _constant(feature, test.value)
     else:
         key, subject, value = test.terms, linear(0, test.terms, features), Constant(test.value)
     _, lower, upper, _ = path.get(key, ANYTHING)
@@ -105,10 +104,10 @@ def _one_of(feature: Feature, codes: Ints) -> Clause:
         if codes[-1] < feature.size - 1:
             conditions.append(compare(name, "≤", values[codes[-1]]))
     elif len(codes) <= max(LONG_SET, feature.size / 2):
-        conditions = [Membership(Reference(name), tuple(values[code] for code in codes))]
+        conditions = [Membership(feature.reference, tuple(values[code] for code in codes))]
     else:
         others = tuple(values[code] for code in np.delete(np.arange(feature.size), codes))
-        excluded = Not(Membership(Reference(name), others))
+        excluded = Not(Membership(feature.reference, others))
         conditions = [compare(name, "≠", others[0]) if len(others) == 1 else excluded]
     return Clause(tuple(conditions), allowed=codes)
 
@@ -117,7 +116,7 @@ def _interval(feature: Feature, first: int, last: int) -> tuple[Condition, ...]:
     def bound(index: int, plain: Comparator, if_strict: Comparator) -> Comparison:
         value, strict = feature.boundaries[index]
         sign = if_strict if strict else plain
-        return Comparison(Reference(feature.name), sign, _constant(feature, value))
+        return Comparison(feature.reference, sign, _constant(feature, value))
 
     lower = [bound(first - 1, ">", "≥")] if first > 0 else []
     upper = [bound(last, "≤", "<")] if last < feature.size - 1 else []

@@ -41,9 +41,10 @@ class Splitter(Judge):
             if not len(tally.codes):
                 continue
             survey = Survey(self, batch, tally)
-            tried = np.bincount(survey.owners, survey.best.tried)
-            if self._is_crowded(batch[0]):  # the columns off the shortlist were tried too
-                tried = tried * len(self.inputs.features) / len(survey.columns)
+            # The columns that were left off a shortlist were tried too.
+            listed = len(survey.columns) / len(self.inputs.features)
+            scale = 1 / listed if self._is_crowded(batch[0]) else 1.0
+            tried = np.bincount(survey.owners, survey.best.tried * scale)
             for run in survey.winners():
                 owner, gain = survey.owners.item(run), survey.best.gain.item(run)
                 contest = self._contest(survey, owner) if self.explain else None

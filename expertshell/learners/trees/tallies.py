@@ -96,8 +96,8 @@ def tally_sorted(
     values = keys.ravel() >> place_bits
     is_new = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=is_new[1:])
-    entries = np.empty(len(values), np.intp)
-    entries[keys.ravel() & ((1 << place_bits) - 1)] = is_new.cumsum() - 1
+    entries = np.empty(len(values), np.int32)
+    entries[keys.ravel() & ((1 << place_bits) - 1)] = is_new.cumsum(dtype=np.int32) - 1
     values = values.compress(is_new)
     sums = target.tally(sample, entries.reshape(codes.shape), len(values))
 

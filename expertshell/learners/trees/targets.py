@@ -4,6 +4,8 @@ Arrays of sums have the statistic first, so that every formula serves one node o
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -114,14 +116,14 @@ class Numbers(Target):
         self.scale = float(np.abs(values - self.centre).max()) or 1.0
         self.scaled = (values - self.centre) / self.scale
 
-    def statistics(self, rows: Ints) -> list[Floats]:
+    def statistics(self, rows: Ints) -> Iterable[Floats]:
         """What each row adds to the sums after the first."""
         y = self.scaled.take(rows)
         return [y, y * y]
 
     def tally(self, sample: Sample, cells: Ints, size: int) -> Floats:
         slots, amounts = cells.astype(np.intp, copy=False).ravel(), sample.amounts()
-        added = [amounts, *(amounts * statistic for statistic in self.statistics(sample.rows))]
+        added = chain([amounts], (amounts * each for each in self.statistics(sample.rows)))
         sums = [np.bincount(slots, np.tile(values, len(cells)), size) for values in added]
         return np.array(sums, np.float64)
 

@@ -50,8 +50,8 @@ class Writer:
             test, groups = node.split.test, self._groups(node)
             self.columns.update(dict(test.terms) if isinstance(test, Oblique) else [test.column])
             paths = extend(path, test, groups, self.features)
-            for group, path in zip(reversed(groups), reversed(paths), strict=True):
-                stack.append(([node.children[branch] for branch in group], path))
+            for group in reversed(groups):
+                stack.append((list(map(node.children.__getitem__, group)), paths.pop()))
         return Written(rules, self.columns)
 
     def _groups(self, node: Node) -> list[list[int]]:
@@ -96,12 +96,13 @@ class ClassWriter(Writer):
         majorities = np.where(sums.any(axis=0), self.target.majority(sums), -1)
         self.majorities = dict(zip(nodes, majorities.tolist(), strict=True))
         for node in reversed(nodes):
+            majority, agreed = self.majorities[node], not self.keep_scores
             for child in node.children:
                 if self.majorities[child] < 0:  # an empty branch takes its parent's majority
-                    self.majorities[child] = self.verdicts[child] = self.majorities[node]
-            verdicts = {self.verdicts.get(child) for child in node.children}
-            if not self.keep_scores and verdicts <= {self.majorities[node]}:
-                self.verdicts[node] = self.majorities[node]
+                    self.majorities[child] = self.verdicts[child] = majority
+                agreed = agreed and self.verdicts.get(child) == majority
+            if agreed:
+                self.verdicts[node] = majority
         return super().write(root)
 
     def conclude(self, nodes: list[Node]) -> tuple[Assignment, Support]:
