@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from expertshell.consult.contest import Contest
+from expertshell.consult.contest import Contest, Stake
 from expertshell.consult.outlook import SLIM, Outlook, Want, form
 from expertshell.engine.certainty import Certainty
 from expertshell.engine.decision import Decision, Formula
@@ -37,7 +37,7 @@ class Agenda:
         self, program: Program, memory: Memory, goals: Sequence[str], estimate: bool
     ) -> None:
         self._program, self._memory = program, memory
-        self._goals, self._estimate = set(goals), estimate
+        self._stakes = dict.fromkeys(goals, Stake.ESTIMATE if estimate else Stake.STATUS)
         self.outlook = Outlook(program, memory)
         self.reasons: dict[str, Reason] = {}
         self._contests: dict[str, list[Contest]] = {}
@@ -74,7 +74,7 @@ class Agenda:
             return
         match step:
             case Decision():
-                contest = Contest(outlook, step, name in self._goals, self._estimate)
+                contest = Contest(outlook, step, self._stakes.get(name, Stake.VALUE))
                 self._contests[name], outlook.chances[name] = [contest], contest.chances()
             case Formula(formula=formula) if not isinstance(formula, Expression):
                 true, false, _, _ = outlook.prospect(formula)
@@ -83,7 +83,7 @@ class Agenda:
                 if isinstance(step, Election):
                     ballots = (ballot for ballot in step.ballots(memory) if ballot.is_open)
                     self._contests[name] = [
-                        Contest(outlook, x.decision, True, True) for x in ballots
+                        Contest(outlook, x.decision, Stake.ANY_RULE) for x in ballots
                     ]
                 outlook.chances[name] = {None: 1.0} if any(self._local_needs(step, None)) else {}
 

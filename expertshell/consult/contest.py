@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from enum import IntEnum
 from itertools import groupby
 
 from expertshell.consult.outlook import SLIM, STUCK, Chances, Outlook, Prospect, Want, at_least
@@ -13,15 +14,19 @@ from expertshell.model.rules import Rule
 from expertshell.model.values import Value
 
 
+class Stake(IntEnum):
+    """What an answer must be able to change for its question to matter."""
+
+    VALUE = 0  # all that other rules see
+    STATUS = 1  # also from undecided to a conflict
+    ESTIMATE = 2  # also an estimate, where there can be one
+    ANY_RULE = 3  # which rules are in play: all of it counts in a vote
+
+
 class Contest:
-    """A rule decides once it is true and its rivals, those as strong that disagree, are false.
+    """A rule decides once it is true and its rivals, those as strong that disagree, are false."""
 
-    With `refining`, answers also matter if they can only sharpen an estimate or show a conflict.
-    """
-
-    def __init__(
-        self, outlook: Outlook, decision: Decision, refining: bool, estimate: bool
-    ) -> None:
+    def __init__(self, outlook: Outlook, decision: Decision, stake: Stake) -> None:
         self._outlook, self._decision = outlook, decision
         _, in_play = decision.in_play(outlook.memory)
         self._prospects = self._foresee(list(bits(in_play)))
@@ -30,8 +35,10 @@ class Contest:
             for x in self._prospects
         }
         self._levels = [list(x) for _, x in groupby(self._prospects, decision.floors.__getitem__)]
-        self._is_estimable = refining and estimate and self._can_estimate()
-        self._contenders, self._clashing = self._find_contenders(refining)
+        self._all_count = stake is Stake.ANY_RULE or (
+            stake is Stake.ESTIMATE and self._can_estimate()
+        )
+        self._contenders, self._clashing = self._find_contenders(stake >= Stake.STATUS)
         self._weights = self._weigh(bool(in_play) and not in_play & decision.unsupported)
 
     def chances(self) -> Chances:
@@ -93,7 +100,7 @@ class Contest:
     def _to_win(self, position: int) -> dict[Want, float]:
         prospect = self._prospects[position]
         needs = prospect.if_true
-        if self._is_estimable and not prospect.true:  # it stays in the estimate unless refuted
+        if self._all_count and not prospect.true:  # it stays in the estimate unless refuted
             needs = dict.fromkeys(prospect.if_false, 1.0)
         conclusion = self._conclusion(position)
         return {**needs, **conclusion.if_true} if conclusion else needs  # type: ignore[return-value]
@@ -108,14 +115,14 @@ class Contest:
                 return True
         return any(rules[position].support for position in prospects)
 
-    def _find_contenders(self, refining: bool) -> tuple[set[int], set[int]]:
+    def _find_contenders(self, with_conflicts: bool) -> tuple[set[int], set[int]]:
         """The rules that could decide, and those that could end in a conflict."""
         contenders, clashing = set(), set()
         immovable: set[Value | None] = set()  # the values of stronger rules that cannot be false
         for level in self._levels:
             able = [x for x in level if self._prospects[x].true]
             values = {self._values[x] for x in able}
-            if refining and not immovable and (len(values) > 1 or None in values):
+            if with_conflicts and not immovable and (len(values) > 1 or None in values):
                 clashing.update(able)
             immovable |= {self._values[x] for x in level if not self._prospects[x].false}
             for position in able:
@@ -134,7 +141,7 @@ class Contest:
                     self._decision.rules[position].support,
                     self._prospects[position].true,
                 )
-                if position in self._contenders or self._is_estimable:
+                if position in self._contenders or self._all_count:
                     weights[position] = (
                         support.weight if by_support and support else unclaimed * chance
                     )
@@ -152,7 +159,7 @@ class Contest:
         for position, weight in winners.items():
             by_value[self._values[position]] += weight
         weaker = whole
-        floor = SLIM if self._is_estimable or self._clashing else 0.0
+        floor = SLIM if self._all_count or self._clashing else 0.0
         for level in self._levels:
             for position in level:
                 value, own = self._values[position], winners.get(position, 0)

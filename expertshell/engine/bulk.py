@@ -5,7 +5,7 @@ bits for each rule; that settles every row in which this rule is true and has no
 that it leaves in doubt go to `thorough`, which weighs all the rules in play.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -19,7 +19,8 @@ from expertshell.engine.memory import Status
 from expertshell.engine.voting import Election
 from expertshell.model.conditions import Condition, Constant, Expression, conjuncts, names_in
 from expertshell.model.domains import Date, Domain, Number
-from expertshell.model.rules import ClassSupport, MeanSupport
+from expertshell.model.rules import ClassSupport, MeanSupport, Rule
+from expertshell.model.values import Value
 from expertshell.tables.column import MISSING
 
 STATUSES = list(Status)
@@ -71,7 +72,7 @@ class BulkDecision:
         self._ranks = np.repeat(np.arange(len(self._levels)), [len(x) for x in self._levels])
         self._numbers = np.array([*(rule.number for rule in rules), 0], np.int32)
         self._statuses = np.array([DECIDED] * self.size + [UNDECIDED], np.uint8)
-        self._supported = np.array([bool(rule.support) for rule in rules], np.bool_)
+        self.supported = np.array([bool(rule.support) for rule in rules], np.bool_)
         self._values, self._support, self._fallback = self._tabulate()
         own = np.where(self._support.any(1, keepdims=True), self._support, self._fallback)
         self.shares = np.vstack([_normalised(own), np.zeros(own.shape[1])])
@@ -82,7 +83,7 @@ class BulkDecision:
         self._tests = sorted(interned, key=names_in)
         self._shared = [0, *(_common_prefix(*pair) for pair in pairwise(self._paths))]
         self._contested = [
-            len(level) > 1 and (self._supported[level].any() or len(set(self._values[level])) > 1)
+            len(level) > 1 and (self.supported[level].any() or len(set(self._values[level])) > 1)
             for level in self._levels
         ]
         numbers = np.arange(self.size + 1)
@@ -160,7 +161,7 @@ class BulkDecision:
         conflict = (firm & differs).any(0) & is_unbeatable
         decided = true.any(0) & ~(in_play & differs).any(0)
 
-        supported = in_play.any(0) & ~in_play[~self._supported].any(0)
+        supported = in_play.any(0) & ~in_play[~self.supported].any(0)
         weights = in_play.T.astype(np.float64)
         totals = weights @ self._support
         if (empty := ~totals.any(1) & supported).any():
@@ -224,21 +225,24 @@ class BulkElection:
         self._by_shares = election.by_shares
         self.size = sum(voter.size for voter in self._voters)
         self.labels = election.classes or None
-        # How each rule, deciding alone, divides its voter's weight; the last row is no rule.
-        self._prospects = [
-            np.array([[shares.get(x, 0.0) for x in election.classes] for shares in (*rules, {})])
-            for rules in (map(election.prospect, voter.rules) for voter in self._voters)
-        ]
+
+        def tabulate(shares: Callable[[Rule], dict[Value, float]]) -> list[Array]:
+            """For each voter, rules × classes, with a last row for no rule."""
+            tables = ([*map(shares, voter.rules), {}] for voter in self._voters)
+            return [
+                np.array([[x.get(y, 0.0) for y in election.classes] for x in rows])
+                for rows in tables
+            ]
+
+        self._shares, self._prospects = tabulate(election.shares), tabulate(election.prospect)
 
     def quick(self, block: Block, with_scores: bool) -> tuple[Verdicts, Array]:
         totals, in_doubt = self._blank(block), np.zeros(block.size, np.bool_)
-        for voter, weight, prospects in zip(
-            self._voters, self._weights, self._prospects, strict=True
-        ):
+        for voter, weight, shares in zip(self._voters, self._weights, self._shares, strict=True):
             first, doubt = voter.first_possible(block)
             in_doubt |= doubt
             if self.labels:
-                totals += (weight * prospects).take(first, axis=0)
+                totals += (weight * shares).take(first, axis=0)
             else:
                 values = voter.conclusions(block, first)
                 in_doubt |= np.isnan(values) & (first < voter.size)
@@ -255,7 +259,7 @@ class BulkElection:
             verdicts = voter.settle(block, standing)
             is_firm = verdicts.status == DECIDED
             if self._by_shares:
-                is_firm &= (true == in_play).all(0)
+                is_firm &= (true == in_play).all(0) | ~in_play[voter.supported].any(0)
             is_open = ~is_firm & in_play.any(0) & (verdicts.status != CONFLICT)
             all_estimate &= ~is_open | (verdicts.status <= ESTIMATED)
             openings.append((in_play & is_open, weight * prospects[:-1]))
@@ -281,7 +285,8 @@ class BulkElection:
         for in_play, prospects in openings:
             rows = np.flatnonzero(in_play.any(0))
             for rival in range(leads.shape[1]):
-                gains = prospects[:, [rival]] - prospects[:, leader[rows]]
+                gains = prospects[:, [rival]] - self._by_shares * prospects[:, leader[rows]]
+                gains *= leader[rows] != rival
                 leads[rows, rival] += (gains * in_play[:, rows]).max(0, initial=0)
         return firm.any(1) & (likeliest(leads / sum(self._weights)) == leader)  # type: ignore[no-any-return]
 

@@ -1,14 +1,14 @@
 """Voters: the policies `vote` and `mean`."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from expertshell.engine import estimates
 from expertshell.engine.decision import Decision
 from expertshell.engine.evaluation import Evaluator
-from expertshell.engine.index import bits
 from expertshell.engine.memory import UNDECIDED, Memory, Outcome, Status
-from expertshell.model.rules import Attribute, Policy, Rule, Voter
+from expertshell.model.rules import Attribute, ClassSupport, Policy, Rule, Voter
 from expertshell.model.values import Value
 
 
@@ -71,21 +71,26 @@ class Election:
         shares: dict[Value, float] = {}
         if outcome.value is not None and self.classes:
             shares = decision.scores(memory, outcome) if self.by_shares else {outcome.value: 1.0}
-        if outcome.status is Status.CONFLICT or (
-            outcome.status is Status.DECIDED and not self.by_shares
-        ):
-            return Ballot(voter, decision, outcome, shares, [])
         true, in_play = decision.in_play(memory)
-        if true == in_play and (outcome.status is Status.DECIDED or not in_play):
-            return Ballot(voter, decision, outcome, shares, [])
-        prospects = [self.prospect(decision.rules[position]) for position in bits(in_play)]
+        # A voter that is decided may still divide its weight anew, as rules with support drop out.
+        may_shift = self.by_shares and true != in_play and in_play & ~decision.unsupported
+        is_firm = outcome.status is Status.CONFLICT or (
+            outcome.status is Status.DECIDED and not may_shift
+        )
+        prospects = [] if is_firm else list(map(self.prospect, decision.listed(in_play)))
         return Ballot(voter, decision, outcome, shares, prospects)
 
-    def prospect(self, rule: Rule) -> dict[Value, float]:
+    def shares(self, rule: Rule) -> dict[Value, float]:
         """How a voter divides its weight when this rule alone decides for it."""
         if self.by_shares and rule.support:
             return estimates.shares([rule], self.attribute.domain)
         return {rule.terms[0].value: 1.0} if self.classes else {}  # type: ignore[union-attr]
+
+    def prospect(self, rule: Rule) -> dict[Value, float]:
+        """The most that an open rule can bring each class. An estimate may go to any it supports."""
+        if self.by_shares or not isinstance(rule.support, ClassSupport):
+            return self.shares(rule)
+        return self.shares(rule) | {value: 1.0 for value, count in rule.support.counts if count}
 
     def _count(self, ballots: list[Ballot]) -> Outcome:
         open_ballots = [ballot for ballot in ballots if ballot.is_open]
@@ -109,11 +114,14 @@ class Election:
         """Whether the leader wins even if each open voter does its worst, or abstains."""
         firm = [ballot for ballot in ballots if not ballot.is_open]
         leads = dict.fromkeys(self.classes, 0.0)
-        for ballot in ballots:
-            options = [*ballot.prospects, {}] if ballot.is_open else [ballot.shares]
-            for rival in self.classes:
-                gain = max(x.get(rival, 0) - x.get(leader, 0) for x in options)
-                leads[rival] += ballot.voter.weight * gain
+        for ballot, rival in product(ballots, set(self.classes) - {leader}):
+            gain = ballot.shares.get(rival, 0) - ballot.shares.get(leader, 0)
+            if ballot.is_open:
+                gains = (
+                    x.get(rival, 0) - self.by_shares * x.get(leader, 0) for x in ballot.prospects
+                )
+                gain = max(0, *gains)
+            leads[rival] += ballot.voter.weight * gain
         whole = sum(ballot.voter.weight for ballot in ballots)
         worst = {rival: lead / whole for rival, lead in leads.items()}
         return any(ballot.shares for ballot in firm) and estimates.likeliest(worst) == leader

@@ -202,7 +202,8 @@ class Printer:
                 return f"{name_text(name)} IS {'UN' if isinstance(condition, Not) else ''}KNOWN"
             case Not(part):
                 text = self.condition(part)
-                is_plain = isinstance(part, Pattern | Not) or " " not in re.sub("`.*`", "", text)
+                is_name = isinstance(part, Comparison) and text == self.expression(part.left)
+                is_plain = is_name or isinstance(part, Pattern)
                 return f"¬{text}" if is_plain else f"¬({text})"
             case Pattern(relation, terms):
                 places = self.base.relation[relation].places
