@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from expertshell.learners.examples import ColumnUse, prepare
+from expertshell.learners.findings import Findings, Report
 from expertshell.learners.methods import (
     DEFAULT_METHODS,
     METHODS,
@@ -33,6 +34,7 @@ class Learned:
     notes: list[str]  # what the user must be told
     columns: list[ColumnUse]
     working: Working | None  # with the option `explain`
+    report: Report | None = None  # from the methods that have more to say than their rules
 
 
 def learn(
@@ -54,19 +56,19 @@ def learn(
         check_options(chosen, given)
     settings = settle(chosen, given, examples)
 
-    base, working = chosen.learn(examples, settings, progress)
+    base, working, report, told = Findings(*chosen.learn(examples, settings, progress))
 
     rows = examples.inputs.rows
     idle = idle_options(settings, examples.task)
-    notes = examples.notes + [
+    notes = [*examples.notes, *told] + [
         f"{name} has no effect without {need}." for name, need in idle.items() if name in given
     ]
     base = replace(base, header=_header(chosen, settings, idle, rows))
-    return Learned(base, chosen.name, rows, notes, examples.columns, working)
+    return Learned(base, chosen.name, rows, notes, examples.columns, working, report)
 
 
 def _header(method: Method, settings: Settings, idle: Iterable[str], rows: int) -> str:
-    silent = {"seed", "explain", *idle}
+    silent = {"seed", "explain", "start", "oracle", *idle}
     values = {name: getattr(settings, name) for name in method.options if name not in silent}
     options = [f"{k}={_spell(v)}" for k, v in values.items() if v or type(v) is int]
     return (

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from expertshell.learners.examples import Examples, Task
+from expertshell.learners.findings import Findings
 from expertshell.learners.options import OPTIONS, Settings, read_option
 from expertshell.learners.progress import Progress
 from expertshell.learners.trees.induction import induce
@@ -21,7 +22,9 @@ class Method:
     summary: str
     task: Task | None  # None if it learns both classes and numbers
     options: Mapping[str, Any]  # with their defaults; None is no limit, or as the table requires
-    learn: Callable[[Examples, Settings, Progress | None], tuple[RuleBase, Working | None]]
+    learn: Callable[
+        [Examples, Settings, Progress | None], Findings | tuple[RuleBase, Working | None]
+    ]
 
 
 _TREE_OPTIONS = (

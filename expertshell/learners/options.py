@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
 from expertshell.model.names import fold, listing, suggestion
 from expertshell.model.values import plain
@@ -31,6 +32,7 @@ class Settings:
     intervals: Mapping[str, Any] = field(default_factory=dict)
     ignore: tuple[str, ...] = ()
     types: Mapping[str, Any] = field(default_factory=dict)
+    start: RuleBase | None = None
     seed: int = 0
     explain: bool = False
 
@@ -128,6 +130,11 @@ OPTIONS: dict[str, Option] = {
     "intervals": _by_column("Where to cut numeric columns.", "a list of cuts for each column"),
     "ignore": Option("Columns to leave out.", "a list of column names", _read_names),
     "types": _by_column("Column types, where the guess is wrong.", "a type for each column"),
+    "start": Option(
+        "An expert's rules or tree, to be kept as written.",
+        "a knowledge base",
+        lambda x: x if isinstance(x, RuleBase) else None,
+    ),
     "seed": _whole("Of every random choice.", 0),
     "explain": _switch("Record the candidate tests at each node."),
 }
