@@ -11,6 +11,8 @@ from expertshell.learners.options import OPTIONS, Settings, read_option
 from expertshell.learners.progress import Progress
 from expertshell.learners.trees.induction import induce
 from expertshell.learners.trees.working import Working
+from expertshell.learners.voting.defaults import settle_voting
+from expertshell.learners.voting.learning import learn_voters
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
 from expertshell.model.names import fold, listing, suggestion
@@ -30,6 +32,11 @@ class Method:
 _TREE_OPTIONS = (
     *("criterion", "prune", "max_depth", "max_leaves", "min_leaf", "early_stop", "significance"),
     *("folds", "intervals", "ignore", "types", "seed", "explain"),
+)
+_VOTING_OPTIONS = (
+    *("trees", "strategy", "policy", "weights", "max_error", "loss", "criterion", "max_depth"),
+    *("max_leaves", "min_leaf", "max_terms", "class_weight", "intervals", "ignore", "types"),
+    *("start", "seed"),
 )
 _CLASS_OPTIONS = ("confidence", "window", "class_weight")
 
@@ -86,6 +93,14 @@ METHODS: dict[str, Method] = {
             ),
             induce,
         ),
+        Method(
+            "voting",
+            "Many small trees that differ and vote: the most accurate, and the longest to read.",
+            None,
+            {name: getattr(Settings(), name) for name in OPTIONS if name in _VOTING_OPTIONS}
+            | dict.fromkeys(["loss", "criterion", "min_leaf", "max_terms", "strategy"]),
+            learn_voters,
+        ),
     )
 }
 DEFAULT_METHODS: dict[Task, str] = {"classes": "c45", "numbers": "model-tree"}
@@ -135,9 +150,13 @@ def settle(method: Method, given: Mapping[str, Any], examples: Examples) -> Sett
             "ranking" if settings.criterion == "ranking" else "class" if has_classes else "squared"
         )
         settings = replace(settings, loss=settings.loss or usual)
-    if settings.loss == "class" and has_classes:
+    if method.name == "voting":
+        _check_target(method, settings, examples)
+        settings = settle_voting(settings, given, examples)
+    elif settings.loss == "class" and has_classes:
         settings = replace(settings, class_weight=settings.class_weight or "balanced")
-    if chosen["min_leaf"] is None:  # a formula needs rows, and a reader needs few formulas
+    if method.name == "model-tree" and chosen["min_leaf"] is None:
+        # a formula needs rows, and a reader needs few formulas
         settings = replace(settings, min_leaf=max(20, examples.inputs.rows // 500))
     if not settings.criterion:
         usual = _LOSS_CRITERIA.get(settings.loss, "gini" if has_classes else "variance")
@@ -170,7 +189,7 @@ def _check_target(method: Method, settings: Settings, examples: Examples) -> Non
 def _check_words(method: Method, settings: Settings, has_classes: bool) -> None:
     criteria = ["gain", "gain-ratio", "gini", "error"] if has_classes else ["variance"]
     criteria += ["ranking"] * (settings.loss == "ranking")
-    criteria += ["residuals"] * (method.name == "model-tree")
+    criteria += ["residuals"] * (method.name in ("model-tree", "voting") and not has_classes)
     prunings = ["none", "chi2"]
     if settings.loss != "ranking":
         prunings += ["pessimistic", "cost-complexity"]
@@ -184,6 +203,8 @@ def _check_words(method: Method, settings: Settings, has_classes: bool) -> None:
 def idle_options(settings: Settings, task: Task) -> dict[str, str]:
     """The options that have no effect under these settings, and what they would need."""
     idle = {}
+    if settings.strategy and task == "classes":
+        idle["max_terms"] = "a numeric target"
     if settings.prune != "chi2" and not settings.early_stop:
         idle["significance"] = "chi2 pruning or early_stop"
     if settings.prune != "pessimistic" or task != "classes":

@@ -1,6 +1,7 @@
 """The learners' options. Each has one name, one meaning and one check, whatever the method."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -32,6 +33,11 @@ class Settings:
     intervals: Mapping[str, Any] = field(default_factory=dict)
     ignore: tuple[str, ...] = ()
     types: Mapping[str, Any] = field(default_factory=dict)
+    trees: int | None = None
+    strategy: tuple[str, ...] = ()
+    policy: str = "mean"
+    weights: str = "equal"
+    max_error: float | None = None
     start: RuleBase | None = None
     seed: int = 0
     explain: bool = False
@@ -97,9 +103,18 @@ def _read_class_weight(value: Any) -> str | dict[Any, float] | None:
     return "balanced" if isinstance(value, str) and fold(value) == "balanced" else None
 
 
+STRATEGIES = ("subspaces", "subsamples", "conditions", "alpha", "residuals", "learnedness")
+
+
+def _read_strategy(value: Any) -> tuple[str, ...] | None:
+    names = _read_names(value) or ()
+    words = {fold(word) for name in names for word in re.findall(r"[^\s,+]+", name)}
+    return tuple(x for x in STRATEGIES if x in words) if set() < words <= set(STRATEGIES) else None
+
+
 OPTIONS: dict[str, Option] = {
     "loss": _word(
-        "What a Fragment tree minimises.",
+        "What a Fragment tree, or voting trees, minimise.",
         "class ranking squared",
         {"classes": "class", "rank": "ranking"},
     ),
@@ -116,7 +131,7 @@ OPTIONS: dict[str, Option] = {
     "max_depth": _whole("The most tests on the way to a leaf.", 0),
     "max_leaves": _whole("The most leaves. The best splits are then made first.", 1),
     "min_leaf": _positive("The rows that at least two branches of a test must have."),
-    "max_terms": _whole("The most columns in a weighted sum.", 1),
+    "max_terms": _whole("The most columns in a weighted sum.", 0),
     "early_stop": _switch("Stop growing where the best test is not significant."),
     "significance": _positive("The level of the χ² test, for pruning and the early stop.", 1),
     "confidence": _positive("Of pessimistic pruning. Less prunes more.", 0.5),
@@ -127,6 +142,16 @@ OPTIONS: dict[str, Option] = {
         "balanced, or a weight from 0.000001 to 1000000000 for each class",
         _read_class_weight,
     ),
+    "trees": _whole("The most trees that vote.", 1),
+    "strategy": Option(
+        "How voting trees are made to differ. Join several with commas to mix them.",
+        f"one or more of {listing(STRATEGIES, 'and')}",
+        _read_strategy,
+        STRATEGIES,
+    ),
+    "policy": _word("Whether trees average their shares, or each cast one vote.", "mean vote", {}),
+    "weights": _word("Whether a tree that errs less counts for more.", "equal log-odds", {}),
+    "max_error": _positive("The error above which a tree is not admitted to the vote.", 1),
     "intervals": _by_column("Where to cut numeric columns.", "a list of cuts for each column"),
     "ignore": Option("Columns to leave out.", "a list of column names", _read_names),
     "types": _by_column("Column types, where the guess is wrong.", "a type for each column"),

@@ -48,6 +48,7 @@ class Feature:
     size: int
     numbers: Floats  # for a number, the value of each code
     boundaries: tuple[Boundary, ...] = ()
+    gap_is_value: bool = False  # then a gap has the last code instead, and tests send it one way
 
     @cached_property
     def reference(self) -> Reference:
@@ -130,6 +131,9 @@ class Inputs:
             by_code = np.append(own[1:].repeat(np.diff(edges)), own[0])
             slots[column] = by_code.take(self.codes[column])
         return slots
+
+    def take(self, rows: Ints) -> "Inputs":
+        return Inputs(list(map(Coded, self.features, self.codes.take(rows, axis=1))), len(rows))
 
     def numbers(self, column: int, rows: Ints) -> Floats:
         """A numeric column's values, with NaN for a gap."""

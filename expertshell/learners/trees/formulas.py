@@ -46,10 +46,14 @@ class Planes(Numbers):
             self.places[i, j] = self.places[j, i] = place
 
     def _choose_predictors(self, most: int) -> list[int]:
-        columns = [c for c in self.inputs.quantities() if (self.inputs.codes[c] >= 0).mean() > 0.5]
+        rows = np.arange(0, self.inputs.rows, 1 + self.inputs.rows // SURVEYED_ROWS)
+        columns = [
+            c
+            for c in self.inputs.quantities()
+            if np.isnan(self.inputs.numbers(c, rows)).mean() < 0.5
+        ]
         if len(columns) <= most:
             return columns
-        rows = np.arange(0, self.inputs.rows, 1 + self.inputs.rows // SURVEYED_ROWS)
         predictors, *_, known = _standardised(self.inputs, columns, rows)
         variables = np.array([np.ones(len(rows)), self.scaled[rows], *predictors])
         chosen = _select(variables @ variables.T, known, most, price=0)

@@ -39,6 +39,7 @@ CRITERIA: dict[str, Criterion] = {
     "gini": Gini(),
     "error": Misclassification(),
     "variance": Variance(),
+    "residuals": Variance(),  # where leaves have no formula
     "ranking": Ranking(),
 }
 
@@ -51,7 +52,7 @@ def induce(
     multiway: bool = False,
     formulas: bool = False,
 ) -> tuple[RuleBase, Working | None]:
-    target = _target(examples, settings, formulas)
+    target = target_for(examples, settings, formulas)
     splitter = _splitter(examples, target, settings, multiway)
     early_stop = settings.significance if settings.early_stop else None
     rows = examples.inputs.rows
@@ -73,7 +74,7 @@ def induce(
     return base, record_working(root, splitter, examples.labels, printer.condition)
 
 
-def _target(examples: Examples, settings: Settings, formulas: bool) -> Target:
+def target_for(examples: Examples, settings: Settings, formulas: bool) -> Target:
     if examples.labels:
         weights = examples.class_weights(settings.class_weight)
         return Classes(examples.answers, len(examples.labels), weights)
@@ -82,11 +83,14 @@ def _target(examples: Examples, settings: Settings, formulas: bool) -> Target:
     return Numbers(examples.answers)
 
 
-def _splitter(examples: Examples, target: Target, settings: Settings, multiway: bool) -> Splitter:
+def criterion_for(target: Target, settings: Settings) -> Criterion:
     if isinstance(target, Planes) and settings.criterion == "residuals":
-        criterion: Criterion = Residuals(target)
-    else:
-        criterion = CRITERIA[settings.criterion]
+        return Residuals(target)
+    return CRITERIA[settings.criterion]
+
+
+def _splitter(examples: Examples, target: Target, settings: Settings, multiway: bool) -> Splitter:
+    criterion = criterion_for(target, settings)
     by_ratio = settings.criterion == "gain-ratio"
     parts = (examples.inputs, target, criterion, settings.min_leaf, multiway, by_ratio)
     if settings.max_terms > 1 and not isinstance(target, Planes):

@@ -1,6 +1,7 @@
 """What the tests on the way to a node say, with all that concern one attribute merged."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple, TypeAlias
 
@@ -15,9 +16,12 @@ from expertshell.model.conditions import (
     Condition,
     Constant,
     Expression,
+    Known,
     Membership,
     Not,
     Operation,
+    Or,
+    all_of,
     compare,
 )
 from expertshell.model.domains import Boolean, Choice, Date
@@ -73,6 +77,8 @@ def extend(
     subject: Expression
     if isinstance(test, Threshold):
         feature = features[test.column]
+        if feature.gap_is_value:
+            return _extend_with_gaps(path, test, feature)
         key, subject, value = test.column, feature.reference, _constant(feature, test.value)
     else:
         key, subject, value = test.terms, linear(0, test.terms, features), Constant(test.value)
@@ -84,6 +90,22 @@ def extend(
     ]
 
 
+def _extend_with_gaps(path: Path, test: Threshold, feature: Feature) -> list[Path | None]:
+    """A gap lies above every number. So it passes a lower bound, and fails an upper one."""
+    known = Known(feature.name)
+    _, lower, upper, _ = path.get(test.column, ANYTHING)
+    if test.value == np.inf:
+        below, beyond = Clause((known, *lower), lower, (known,)), Clause((Not(known),))
+    else:
+        value = _constant(feature, test.value)
+        at_most = (Comparison(feature.reference, "≤", value),)
+        above = (Comparison(feature.reference, ">", value),)
+        below = Clause((known, *lower, *at_most), lower, (known, *at_most))
+        bounded = (*upper[:1], *above, *upper[1:])
+        beyond = Clause(bounded if upper else (Or((*above, Not(known))),), above, upper)
+    return [path | {test.column: below}, path | {test.column: beyond}]
+
+
 def _constant(feature: Feature, number: float) -> Constant:
     return Constant(date.fromordinal(int(number)) if type(feature.domain) is Date else number)
 
@@ -91,6 +113,8 @@ def _constant(feature: Feature, number: float) -> Constant:
 def _one_of(feature: Feature, codes: Ints) -> Clause:
     if len(codes) == feature.size:
         return Clause(allowed=codes)
+    if feature.gap_is_value:
+        return Clause(_values_or_gap(feature, codes), allowed=codes)
     if feature.kind is Kind.INTERVALS:
         return Clause(_interval(feature, codes[0], codes[-1]), allowed=codes)
     assert isinstance(feature.domain, Choice | Boolean)
@@ -110,6 +134,14 @@ def _one_of(feature: Feature, codes: Ints) -> Clause:
         excluded = Not(Membership(feature.reference, others))
         conditions = [compare(name, "≠", others[0]) if len(others) == 1 else excluded]
     return Clause(tuple(conditions), allowed=codes)
+
+
+def _values_or_gap(feature: Feature, codes: Ints) -> tuple[Condition, ...]:
+    known, gap = Known(feature.name), feature.size - 1
+    if codes[0] == gap:
+        return (Not(known),)
+    values = _one_of(replace(feature, size=gap, gap_is_value=False), codes[codes < gap]).conditions
+    return (Or((all_of(values), Not(known))),) if codes[-1] == gap else (known, *values)
 
 
 def _interval(feature: Feature, first: int, last: int) -> tuple[Condition, ...]:

@@ -127,10 +127,15 @@ class Survey:
         eligible = useful & (gain >= average[self.owners] * (1 - TOLERANCE))
         return np.where(eligible, self.ratios(self.best), -np.inf)
 
-    def winners(self) -> list[int]:
-        """The best run of each node that has a test; of equals, that of the earliest column."""
+    def winners(self, offered: np.ndarray | None = None) -> list[int]:
+        """The best run of each node that has a test; of equals, that of the earliest column.
+
+        A node looks beyond the columns that it is offered only if none of them can split it.
+        """
         merits = np.full((len(self.judge.inputs.features), len(self.nodes)), -np.inf)
         merits[self.columns, self.owners] = self._merits()
+        if offered is not None:
+            merits[~offered & (offered & (merits > -np.inf)).any(axis=0)] = -np.inf
         best = merits.max(axis=0)
         columns = (merits >= best - TOLERANCE * np.abs(best)).argmax(axis=0)
         owners = (best > -np.inf).nonzero()[0]

@@ -1,7 +1,8 @@
 """Finding the best split of each node, and stating its test in the column's own values."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,6 +35,8 @@ MOST_SUMS = 1 << 22  # in one tally; this bounds the memory for wide tables and 
 @dataclass(frozen=True)
 class Splitter(Judge):
     explain: bool = False
+    # Given some nodes, which columns each may test: column by node. By default, all.
+    offer: Callable[[list[Node]], np.ndarray] | None = field(default=None, kw_only=True)
 
     def best_splits(self, nodes: Sequence[Node]) -> Iterator[tuple[Node, Split]]:
         """The nodes that can be split, each with its best split."""
@@ -45,7 +48,7 @@ class Splitter(Judge):
             listed = len(survey.columns) / len(self.inputs.features)
             scale = 1 / listed if self._is_crowded(batch[0]) else 1.0
             tried = np.bincount(survey.owners, survey.best.tried * scale)
-            for run in survey.winners():
+            for run in survey.winners(self.offer(batch) if self.offer else None):
                 owner, gain = survey.owners.item(run), survey.best.gain.item(run)
                 contest = self._contest(survey, owner) if self.explain else None
                 yield batch[owner], Split(self._test(survey, run), gain, tried.item(owner), contest)
@@ -123,6 +126,8 @@ class Splitter(Judge):
     def _threshold(self, column: int, below: int, above: int) -> Threshold:
         feature = self.inputs.features[column]
         low, high = feature.numbers.item(below), feature.numbers.item(above)
+        if math.isnan(high):  # a gap, taken for a value: the test is whether the number is known
+            return Threshold(column, feature.size - 2, math.inf)
         value = (low + high) // 2 if type(feature.domain) is Date else shortest_between(low, high)
         if above > below + 1:  # other nodes' rows lie in between
             below = int(feature.numbers.searchsorted(value, "right")) - 1

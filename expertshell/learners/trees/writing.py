@@ -119,8 +119,7 @@ class NumberWriter(Writer):
         self.parents: dict[Node, Floats] = {}  # what each node's parent is fitted to
 
     def write(self, root: Node) -> Written:
-        fitted = self.target.fitted(root)
-        self.parents = {child: sums for node, sums in fitted.items() for child in node.children}
+        self.parents = self.target.parents(root)
         return super().write(root)
 
     def conclude(self, nodes: list[Node]) -> tuple[Assignment, Support]:

@@ -1,0 +1,55 @@
+"""The settings of voting trees that depend on the table."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from expertshell.learners.examples import Examples
+from expertshell.learners.options import Settings
+from expertshell.model.errors import InputError
+
+RULES = 2000  # that the trees may have together, unless their number is given
+
+
+def settle_voting(settings: Settings, given: Mapping[str, Any], examples: Examples) -> Settings:
+    """`settings.loss` must be settled already."""
+    _check(settings, examples)
+    usual = _for_numbers(examples) if settings.loss == "squared" else _for_classes(examples)
+    settings = replace(settings, **{k: v for k, v in usual.items() if k not in given})
+    if "trees" in given:
+        return settings
+    return replace(settings, trees=max(min(usual["trees"], RULES // (settings.max_leaves or 1)), 3))
+
+
+def _for_classes(examples: Examples) -> dict[str, Any]:
+    """And for ranking."""
+    mix = ("subspaces", "subsamples", "learnedness")
+    return {
+        "strategy": mix if examples.labels else mix[:2],
+        "criterion": "gini" if examples.labels else "variance",
+        "trees": 120,
+        "max_leaves": min(max(16, 3 * len(examples.labels) // 2), 100),
+        "min_leaf": 2,
+        "max_terms": 0,
+    }
+
+
+def _for_numbers(examples: Examples) -> dict[str, Any]:
+    return {
+        "strategy": ("subspaces", "subsamples"),
+        "criterion": "variance",
+        "trees": 30,
+        "max_leaves": 64,
+        "min_leaf": 10,
+        "max_terms": 6,
+    }
+
+
+def _check(settings: Settings, examples: Examples) -> None:
+    name, classes = examples.goal.name, len(examples.labels)
+    for strategy in ("alpha", "residuals"):
+        if strategy in settings.strategy and classes > 2:
+            message = f"{strategy} is for a number or two classes, but {name} has {classes} classes"
+            raise InputError(message, "Choose subspaces, subsamples, conditions or learnedness.")
+    if settings.policy == "vote" and not classes:
+        raise InputError(f"policy cannot be vote, for {name} holds numbers", "Use mean.")
