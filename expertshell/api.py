@@ -9,9 +9,9 @@ from expertshell.consult.consultation import Consultation
 from expertshell.consult.result import Result
 from expertshell.engine.cases import Facts
 from expertshell.engine.program import Program
-from expertshell.examples import locate_base, locate_table
-from expertshell.files import PathLike, write_text
-from expertshell.language.loading import TREE_SUFFIXES, load_base, read_base
+from expertshell.examples import cited, locate_base, locate_table
+from expertshell.files import PathLike, read_text, write_text
+from expertshell.language.loading import TREE_SUFFIXES, read_base
 from expertshell.language.printer import print_base
 from expertshell.language.seal import guard, sealed
 from expertshell.language.syntax import Source
@@ -170,7 +170,8 @@ def format_of(path: PathLike) -> str:
 
 def load(path: PathLike) -> KnowledgeBase:
     """Read a `.rules` file or a `.yaml` tree. A bundled example can be given by its name."""
-    return KnowledgeBase(load_base(locate_base(path)))
+    found = locate_base(path)
+    return parse(read_text(found), cited(found))
 
 
 def parse(text: str, name: str = "<text>") -> KnowledgeBase:

@@ -45,6 +45,11 @@ def _locate(name: PathLike, suffixes: tuple[str, ...]) -> PathLike:
     return name
 
 
+def cited(path: PathLike) -> str:
+    """How explanations and errors name a file: an example needs no folder."""
+    return Path(path).name if Path(path).is_absolute() and Path(path) in bundled() else str(path)
+
+
 def description(path: Path) -> str:
     """A base's first line of comment, or a table's entry in the credits beside it."""
     if path.suffix in BASES:

@@ -69,12 +69,7 @@ def test_restaurant(case, wait):
     assert decide("restaurant", case) == wait
 
 
-DRY_FOURTH_VISIT = pytest.mark.xfail(
-    strict=True, reason="the table has no rain on this visit, and the tree waits only if it rains"
-)
-
-
-@pytest.mark.parametrize("visit", [1, 2, 3, pytest.param(4, marks=DRY_FOURTH_VISIT), *range(5, 13)])
+@pytest.mark.parametrize("visit", range(1, 13))
 def test_the_restaurant_tree_classifies_its_table(visit):
     with (ROOT / "kb_examples/restaurant.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))

@@ -82,7 +82,7 @@ def learn(
     # As a comment, the working leaves what is printed a rule file.
     working = str(learned.working or "").splitlines()
     if not output:
-        say(str(kb) + "".join(f"\n# {line}".rstrip() for line in working))
+        say(str(kb).rstrip() + "".join(f"\n# {line}".rstrip() for line in working))
     elif working:
         say("\n".join(working))
     return None

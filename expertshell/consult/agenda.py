@@ -40,7 +40,7 @@ class Agenda:
         self._stakes = dict.fromkeys(goals, Stake.ESTIMATE if estimate else Stake.STATUS)
         self.outlook = Outlook(program, memory)
         self.reasons: dict[str, Reason] = {}
-        self._contests: dict[str, list[Contest]] = {}
+        self._contests: dict[str, list[tuple[Contest, float]]] = {}  # each with its weight
         self._needs: dict[str, dict[frozenset[Any] | None, float]] = defaultdict(dict)
         if not memory.pending:
             return
@@ -75,15 +75,16 @@ class Agenda:
         match step:
             case Decision():
                 contest = Contest(outlook, step, self._stakes.get(name, Stake.VALUE))
-                self._contests[name], outlook.chances[name] = [contest], contest.chances()
+                self._contests[name], outlook.chances[name] = [(contest, 1.0)], contest.chances()
             case Formula(formula=formula) if not isinstance(formula, Expression):
                 true, false, _, _ = outlook.prospect(formula)
                 outlook.chances[name] = {x: p for x, p in [(True, true), (False, false)] if p}
             case _:
                 if isinstance(step, Election):
-                    ballots = (ballot for ballot in step.ballots(memory) if ballot.is_open)
                     self._contests[name] = [
-                        Contest(outlook, x.decision, Stake.ANY_RULE) for x in ballots
+                        (Contest(outlook, ballot.decision, Stake.ANY_RULE), ballot.voter.weight)
+                        for ballot in step.ballots(memory)
+                        if ballot.is_open
                     ]
                 outlook.chances[name] = {None: 1.0} if any(self._local_needs(step, None)) else {}
 
@@ -109,11 +110,12 @@ class Agenda:
     def _local_needs(self, step: Step, only: frozenset[Any] | None) -> Iterable[Need]:
         match step:
             case Decision():
-                return self._contests[step.name][0].needs(only)
+                return self._contests[step.name][0][0].needs(only)
             case Election():
-                contests = self._contests[step.attribute.name]
-                share = 1 / max(1, len(contests))
-                return [(x, need * share, r) for c in contests for x, need, r in c.needs(None)]
+                voters = self._contests[step.attribute.name]
+                whole = sum(weight for _, weight in voters)
+                needs = ((need, weight) for voter, weight in voters for need in voter.needs(None))
+                return ((want, need * weight / whole, rule) for (want, need, rule), weight in needs)
             case Certainty():
                 return self._evidence_needs(step)
             case Formula(formula=formula) if isinstance(formula, Expression):
@@ -124,23 +126,24 @@ class Agenda:
                     (True, prospect.true, prospect.if_true),
                     (False, prospect.false, prospect.if_false),
                 ]
-                wanted = [(p, needs) for x, p, needs in sides if only is None or x in only]
-                return [(x, p * share, None) for p, needs in wanted for x, share in needs.items()]
+                wanted = [(p, wants) for x, p, wants in sides if only is None or x in only]
+                return [(x, p * share, None) for p, wants in wanted for x, share in wants.items()]
         return ()
 
     def _evidence_needs(self, step: Certainty) -> Iterator[Need]:
-        """Every open rule must be tried. Any of its tests may be the one that rules it out."""
-        memory, outlook = self._memory, self.outlook
+        """Every open rule must be tried. What most of them test is what can rule most out."""
+        memory = self._memory
         is_decided = memory.outcomes[step.attribute.name].status is Status.DECIDED
-        for evidence in step.evidence(memory):
-            rule = evidence.rule
-            if not evidence.is_open or (is_decided and not self._can_fire(rule)):
-                continue
-            names = list(dict.fromkeys(step.open_names(rule.condition, memory)))
-            wants = [Want(name) for name in names if outlook.is_open(name)]
+        rules = [x.rule for x in step.evidence(memory) if x.is_open]
+        rules = [rule for rule in rules if not is_decided or self._can_fire(rule)]
+        testing: dict[str, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            names = dict.fromkeys(step.open_names(rule.condition, memory))
             for name in memory.pending.intersection(names) - self._program.base.inputs.keys():
-                wants += map(Want, self._program.waiting_on([name], memory))
-            yield from ((want, 1 / len(wants), rule) for want in wants)
+                names |= dict.fromkeys(self._program.waiting_on([name], memory))
+            for name in filter(self.outlook.is_open, names):
+                testing[name].append(rule)
+        return ((Want(name), len(users) / len(rules), users[0]) for name, users in testing.items())
 
     def _can_fire(self, rule: Rule) -> bool:
         graded = self._memory.weights.keys() | self._memory.beliefs.keys()

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from enum import IntEnum
 from itertools import groupby
 
-from expertshell.consult.outlook import SLIM, STUCK, Chances, Outlook, Prospect, Want, at_least
+from expertshell.consult.outlook import (
+    SLIM,
+    STUCK,
+    Chances,
+    Needs,
+    Outlook,
+    Prospect,
+    Want,
+    at_least,
+)
 from expertshell.engine.decision import Decision
 from expertshell.engine.index import bits
 from expertshell.model.bindings import outer_variables
@@ -97,13 +106,14 @@ class Contest:
         }
         return Prospect(1, 0, needs, {}) if needs else STUCK
 
-    def _to_win(self, position: int) -> dict[Want, float]:
+    def _to_win(self, position: int) -> Needs:
         prospect = self._prospects[position]
         needs = prospect.if_true
         if self._all_count and not prospect.true:  # it stays in the estimate unless refuted
             needs = dict.fromkeys(prospect.if_false, 1.0)
-        conclusion = self._conclusion(position)
-        return {**needs, **conclusion.if_true} if conclusion else needs  # type: ignore[return-value]
+        if conclusion := self._conclusion(position):  # of no use unless the rule turns out true
+            return {**dict.fromkeys(conclusion.if_true, max(SLIM, prospect.true)), **needs}
+        return needs
 
     def _can_estimate(self) -> bool:
         """Unless a rule without support will stay in play, whatever is answered."""

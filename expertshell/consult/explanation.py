@@ -1,18 +1,20 @@
 """Explanations are records first. Text and JSON are two views of them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any, Literal, TypeAlias
 
 from expertshell.model.domains import whole_if_possible
 from expertshell.model.errors import Span
+from expertshell.model.names import counted
 from expertshell.model.values import Value, show
 
 Kind: TypeAlias = Literal[
-    "conclusion", "answer", "fact", "rule", "formula", "test", "voter", "question", "note"
+    "conclusion", "answer", "fact", "rule", "formula", "figure", "test", "voter", "question", "note"
 ]
 
+_SHORT = ("answer", "figure")
 _MARKS = {True: "✓", False: "✗", None: "?"}
 
 
@@ -57,13 +59,12 @@ class Explanation:
     __repr__ = __str__
 
     def _lines(self) -> Iterator[str]:
-        answers = [child for child in self.children if child.kind == "answer"]
         children = list(self.children)
         if self.kind == "test":
-            # Answers are short, so they stand on the line of their test.
-            children = [child for child in children if child.kind != "answer"]
-            given = (answer.text.removesuffix(", answered") for answer in answers)
-            notes = "; ".join("answered" if text == self.text else text for text in given)
+            # Answers and figures are short, so they stand on the line of their test.
+            short = [x.text.removesuffix(", answered") for x in children if x.kind in _SHORT]
+            children = [child for child in children if child.kind not in _SHORT]
+            notes = "; ".join("answered" if text == self.text else text for text in short)
             yield f"{_MARKS[self.holds]} {self.text}" + (f"  ({notes})" if notes else "")
         elif self.rule:
             yield (
@@ -83,6 +84,15 @@ class Explanation:
 
 def note(text: str) -> Explanation:
     return Explanation("note", text)
+
+
+def some(
+    items: Sequence[Any], explain: Callable[[Any], Explanation], noun: str, shown: int = 8
+) -> tuple[Explanation, ...]:
+    """The first few explained, and the rest counted."""
+    shown = shown if len(items) > shown + 1 else len(items)
+    rest = [note(f"and {counted(len(items) - shown, f'more {noun}')}")] if items[shown:] else []
+    return (*map(explain, items[:shown]), *rest)
 
 
 def jsonable(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """Finding again the match that made a rule fire, or the nearest thing to one."""
 
 from contextlib import suppress
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from expertshell.consult.summary import Findings
 from expertshell.engine.facts import Row
@@ -42,17 +42,27 @@ def first_match(
     return None
 
 
+class Match(NamedTuple):
+    bindings: Bindings
+    tried: list[Condition]
+    failed: list[Condition]  # those of the tried conjuncts that it does not certainly pass
+
+
 def nearest_match(
-    findings: Findings, condition: Condition, known: Bindings
-) -> tuple[Bindings, list[Condition]]:
-    """A match of as many conjuncts as can be had, taking them in turn; and those that it fails."""
+    findings: Findings, condition: Condition, known: Bindings, before: tuple[int, int] | None = None
+) -> Match:
+    """A match of the whole condition, or else of as many conjuncts as can be had in turn."""
+    parts = list(conjuncts(condition))
+    if not outer_variables([condition]):
+        return Match(known, parts, [])
+    if (whole := first_match(findings, condition, known, before)) is not None:
+        return Match(whole, parts, [])
+    bindings, tried = known, []
     held: list[Condition] = []
-    failed: list[Condition] = []
-    bindings = known
-    for part, others in schedule(conjuncts(condition), frozenset(known), NONE):
+    for part, others in schedule(parts, frozenset(known), NONE):
         with suppress(UnboundError):  # it needs a variable of a part that failed
             bind(part, frozenset(bindings), others)
-            match = first_match(findings, And((*held, part)), known)
-            (failed if match is None else held).append(part)
-            bindings = bindings if match is None else match
-    return bindings, failed
+            tried.append(part)
+            if (match := first_match(findings, And((*held, part)), known, before)) is not None:
+                bindings, held = match, [*held, part]
+    return Match(bindings, tried, [part for part in tried if part not in held])

@@ -4,22 +4,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from expertshell.consult.explanation import Explanation, note
+from expertshell.consult.explanation import Explanation, note, some
 from expertshell.consult.matching import Bindings, head_bindings, nearest_match
-from expertshell.consult.proofs import Prover, some
-from expertshell.engine.certainty import THRESHOLD, Certainty
+from expertshell.consult.outlook import form
+from expertshell.consult.proofs import Prover
 from expertshell.engine.decision import Decision
 from expertshell.engine.facts import Row
 from expertshell.engine.memory import Status, Truth
 from expertshell.language.printer import fact_text
-from expertshell.model.bindings import outer_variables
 from expertshell.model.conditions import (
     Comparison,
     Condition,
     Constant,
     Pattern,
     Reference,
-    conjuncts,
     substitute,
 )
 from expertshell.model.rules import Rule
@@ -33,7 +31,7 @@ class _Miss(NamedTuple):
     unknown: int
     number: int
     rule: Rule
-    faults: list[Condition]
+    tests: list[tuple[Condition, Truth]]
 
 
 class Critic:
@@ -42,7 +40,7 @@ class Critic:
         self._findings = prover.findings
         self._base, self._memory = prover.base, prover.memory
 
-    def why_not(self, name: str, value: Value) -> Explanation:
+    def why_not(self, name: str, value: Value, is_cause: bool = False) -> Explanation:
         prover, outcome = self._prover, self._findings.outcome(name)
         if outcome.value == value:
             text = f"{name} is {show(value)}"
@@ -50,7 +48,8 @@ class Critic:
         claim = Explanation("conclusion", f"{name} is not {show(value)}", name=name, value=value)
         if name in self._base.inputs or self._base.attribute[name].formula:
             return replace(claim, children=(prover.attribute(name),))
-        claim = replace(claim, text=f"{claim.text}: {self._findings.summary(name)}")
+        summary = self._findings.summary(name)
+        claim = replace(claim, text=summary if is_cause else f"{claim.text}: {summary}")
         return prover.once(("not", name, value), claim, lambda: self._shortfalls(name, value))
 
     def why_not_fact(self, relation: str, row: Row) -> Explanation:
@@ -77,36 +76,48 @@ class Critic:
         ]
         if not rules and self._base.is_yes_no_fact(name):
             return [self._prover.attribute(name)]
-        if not rules:
+        against = [rule for rule in rules if (rule.certainty or 0) < 0]
+        misses = sorted(self._miss(rule, {}) for rule in rules if rule not in against)
+        if not misses:
             return [note(f"no rule concludes {name} = {show(value)}")]
-        misses = sorted(self._miss(rule, {}) for rule in rules)
         grounds = list(some(misses, self._explain, "rule", _NEAREST))
-        # A rule that holds was outranked, outvoted or outweighed: show by what.
-        return grounds if misses[0].faults else [*grounds, self._prover.attribute(name)]
+        for rule in against:
+            if self._prover.truth(rule.condition, self._prover.weigher(rule)):
+                grounds.append(self._prover.applied(rule, "counts against"))
+        if not misses[0].false and not misses[0].unknown:
+            grounds += self._victors(name, misses[0].rule)
+        return grounds
+
+    def _victors(self, name: str, loser: Rule) -> tuple[Explanation, ...]:
+        """What a rule that holds was outranked or matched by."""
+        step = self._findings.program.step_for[name]
+        if not isinstance(step, Decision):
+            return ()
+        true, in_play = step.in_play(self._memory)
+        is_settled = self._findings.outcome(name).status in (Status.DECIDED, Status.CONFLICT)
+        others = [
+            rule for rule in step.listed(true if is_settled else in_play) if rule is not loser
+        ]
+        remark = "holds" if is_settled else "in play"
+        return some(others, lambda rule: self._prover.applied(rule, remark), "rule", _NEAREST)
 
     def _miss(self, rule: Rule, known: Bindings) -> _Miss:
-        if outer_variables([rule.condition]):
-            bindings, failed = nearest_match(self._findings, rule.condition, known)
-            parts = [substitute(part, bindings) for part in failed]
-            truths = [None if self._prover.truth(part) is None else False for part in parts]
-        else:
-            parts = list(conjuncts(rule.condition))
-            truths = [self._truth(rule, part) for part in parts]
-        faults = [part for part, truth in zip(parts, truths, strict=True) if not truth]
-        return _Miss(truths.count(False), truths.count(None), rule.number, rule, faults)
-
-    def _truth(self, rule: Rule, part: Condition) -> Truth:
-        step = self._findings.program.step_for[rule.target]
-        if not isinstance(step, Certainty):
-            return self._prover.evaluator.evaluate(part, self._memory)  # type: ignore[no-any-return]
-        belief = step.belief(part, self._memory)
-        return True if belief.now > THRESHOLD else None if belief.high > THRESHOLD else False
+        """With variables, the tests that held are kept too: they show what these stand for."""
+        prover, tests = self._prover, []
+        bindings, tried, failed = nearest_match(self._findings, rule.condition, known)
+        for part in tried:
+            test = substitute(part, bindings) if bindings else part
+            truth = prover.truth(test, prover.weigher(rule))
+            if not truth or bindings:
+                tests.append((test, False if truth and part in failed else truth))
+        truths = [truth for _, truth in tests]
+        return _Miss(truths.count(False), truths.count(None), rule.number, rule, tests)
 
     def _explain(self, miss: _Miss) -> Explanation:
-        if miss.faults:
-            remark = "does not apply" if miss.false else "open"
-            return self._prover.rule(miss.rule, map(self._fault, miss.faults), remark)
-        return self._prover.rule(miss.rule, remark=self._fate(miss.rule))
+        prover, rule = self._prover, miss.rule
+        remark = "does not apply" if miss.false else "open" if miss.unknown else self._fate(rule)
+        grounds = (prover.test(x) if truth else self._fault(x, rule) for x, truth in miss.tests)
+        return prover.rule(rule, grounds, remark)
 
     def _fate(self, rule: Rule) -> str:
         """What became of a rule whose condition holds."""
@@ -120,16 +131,15 @@ class Critic:
             return "holds, but gives another value"
         return "holds, but " + ("so does a rival" if status is Status.CONFLICT else "is not final")
 
-    def _fault(self, test: Condition) -> Explanation:
+    def _fault(self, test: Condition, rule: Rule) -> Explanation:
         """A failed test of something derived leads on to why that was not concluded."""
+        prover, rules_for = self._prover, self._base.rules_for
         match test:
-            case Comparison(Reference(name), "=", Constant(value)) if self._base.rules_for[name]:
-                cause = self.why_not(name, value)
-            case Pattern(relation, terms) if self._base.rules_for[relation] and all(
-                type(term) is Constant for term in terms
-            ):
-                cause = self.why_not_fact(relation, tuple(term.value for term in terms))  # type: ignore[union-attr]
+            case Comparison(Reference(name), "=", Constant(value)) if rules_for[name]:
+                cause = self.why_not(name, value, is_cause=True)
+            case Pattern(relation) if rules_for[relation] and None not in form(test):
+                cause = self.why_not_fact(relation, form(test))
             case _:
-                return self._prover.test(test)
-        text = self._prover.printer.condition(test)
-        return Explanation("test", text, (cause,), holds=self._prover.truth(test))
+                return prover.test(test, prover.weigher(rule))
+        truth = prover.truth(test, prover.weigher(rule))
+        return Explanation("test", prover.printer.condition(test), (cause,), holds=truth)

@@ -8,6 +8,8 @@ from expertshell.consult.proofs import Prover
 from expertshell.consult.summary import Findings
 from expertshell.model.bindings import outer_variables
 from expertshell.model.conditions import Condition, conjuncts, names_in
+from expertshell.model.names import counted
+from expertshell.model.rules import Rule
 
 
 def purpose(
@@ -21,7 +23,7 @@ def purpose(
             parts = (
                 [rule.condition] if outer_variables([rule.condition]) else conjuncts(rule.condition)
             )
-            link = prover.rule(rule, (_standing(prover, part) for part in parts))
+            link = prover.rule(rule, (_standing(prover, part, rule) for part in parts))
         else:
             attribute = prover.base.attribute[reader]
             text = f"{reader} is computed as {prover.printer.formula(attribute)}"
@@ -31,15 +33,20 @@ def purpose(
         if reader in visited:
             break
         visited.add(name := reader)
-    return Explanation("question", f"why {question} is asked", tuple(links), question)
+    users = sum(question in rule.reads() for rule in prover.base.rules)
+    text = f"why {question} is asked" + f" ({counted(users, 'rule')} in all use it)" * (users > 1)
+    return Explanation("question", text, tuple(links), question)
 
 
-def _standing(prover: Prover, test: Condition) -> Explanation:
+def _standing(prover: Prover, test: Condition, rule: Rule) -> Explanation:
     """A test as it stands, with the answers that it has used."""
     answered = (
         x for x in names_in(test) if x in prover.base.inputs and x not in prover.memory.pending
     )
     text = prover.printer.condition(test)
     return Explanation(
-        "test", text, tuple(map(prover.attribute, answered)), holds=prover.truth(test)
+        "test",
+        text,
+        tuple(map(prover.attribute, answered)),
+        holds=prover.truth(test, prover.weigher(rule)),
     )

@@ -25,8 +25,9 @@ def unquoted(text: str, marks: str = "\"'`") -> str:
 def typed_answer(base: RuleBase, attribute: Attribute, text: str) -> object:
     """For the engine: the text, None for "don't know", or `neg 0.8, pos 0.2` as weights."""
     domain = attribute.domain
-    if isinstance(domain, Choice) and domain.find(text) is not None:
-        return text
+    for spelling in text, re.sub(r"[\s-]+", "_", text.strip()):
+        if isinstance(domain, Choice) and domain.find(spelling) is not None:
+            return spelling
     if fold(text) in DONT_KNOW:
         return None
     if isinstance(domain, Choice | Boolean) and any(

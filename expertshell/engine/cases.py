@@ -2,14 +2,14 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any, TypeAlias
 
 from expertshell.engine.facts import Row
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import Constant, Membership, walk
-from expertshell.model.domains import Anything, Choice, Text, whole_if_possible
+from expertshell.model.domains import Anything, Choice, Number, Text, whole_if_possible
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted, fold, misspelling_of
 from expertshell.model.rules import Attribute, Place, Relation
@@ -37,6 +37,39 @@ def read_answer(attribute: Attribute, raw: object) -> Answer:
         weights[value] = float(weight)
     weights = {value: weight for value, weight in weights.items() if weight}
     return next(iter(weights)) if list(weights.values()) == [1] else weights or None
+
+
+def plain_reader(base: RuleBase) -> Callable[[Any], dict[str, Any] | None]:
+    """A quick reader of the usual case, which gives every input a value under its exact name.
+
+    It returns None for any other: only that can hold a slip, a weighted answer or an error.
+    """
+    numbers, others = [], []
+    for name, attribute in base.inputs.items():
+        if isinstance(domain := attribute.domain, Number):
+            numbers.append((name, domain.low, domain.high, domain.read))
+        else:
+            others.append((name, domain.read))
+    names = base.inputs
+
+    def read_plain(case: Any) -> dict[str, Any] | None:
+        try:
+            is_exact = type(case) is dict and len(case) == len(names)
+            values = case.copy() if is_exact else {name: case.get(name) for name in names}
+            for name, low, high, read in numbers:
+                if type(raw := values[name]) is not float or not low <= raw <= high:
+                    values[name] = raw = read(raw)
+                    if raw is None:
+                        return None
+            for name, read_other in others:
+                values[name] = raw = read_other(values[name])
+                if raw is None:
+                    return None
+        except (InputError, KeyError, AttributeError):
+            return None
+        return values
+
+    return read_plain
 
 
 def overlooked(attribute: Attribute, raw: object) -> str | None:

@@ -62,7 +62,7 @@ class Certainty:
         beliefs = {x: _combined(given[x]) for x in estimates.classes(self.attribute.domain)}
         if isinstance(self.attribute.domain, Boolean):
             beliefs[False] = _negated(beliefs[True])
-        memory.beliefs[name] = beliefs
+        memory.beliefs = {**memory.beliefs, name: beliefs}
 
         leader = estimates.likeliest({value: belief.now for value, belief in beliefs.items()})
         assert leader is not None

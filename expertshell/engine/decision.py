@@ -16,6 +16,8 @@ from expertshell.model.errors import InputError
 from expertshell.model.rules import Assignment, Attribute, Policy, Rule
 from expertshell.model.values import Value
 
+_DECIDED = Status.DECIDED  # an enum is slow to look a member up in
+
 Conclude: TypeAlias = Callable[[Memory], set[Value | None]]
 
 
@@ -45,7 +47,7 @@ class Decision:
                 self.concluding[term.value] = self.concluding.get(term.value, 0) | 1 << position
             else:
                 self._computed[position] = self._compile_conclusion(rule)
-        self._verdicts: dict[int, tuple[int, Outcome]] = {}
+        self._verdicts: list[tuple[int, Outcome] | None] = [None] * (len(self.rules) + 1)
 
     @property
     def has_variables(self) -> bool:
@@ -58,31 +60,35 @@ class Decision:
         return not rule.is_default, -rule.number if by_order else rule.priority
 
     def fire(self, memory: Memory) -> None:
-        outcome = memory.outcomes[self.name] = self.decide(memory)
-        if outcome.status is Status.DECIDED:
+        true, possible = self.index.match(memory.values)
+        if possible & self._unindexed:
+            true, possible = self._test_remainders(memory, true, possible)
+        # Most often the strongest true rule has no rival left, and one AND shows it.
+        rivals, outcome = self._verdicts[true.bit_length()] or self._verdict(true.bit_length() - 1)
+        if possible & rivals:
+            outcome = self._settle(memory, true, possible)
+        memory.outcomes[self.name] = outcome
+        if outcome.status is _DECIDED:
             memory.values[self.name] = outcome.value
 
     def decide(self, memory: Memory) -> Outcome:
-        true, possible = self.match(memory)
-        # Most often the strongest true rule has no rival left, and one AND shows it.
-        top = true.bit_length() - 1
-        rivals, outcome = self._verdicts.get(top) or self._verdict(top)
-        return self._settle(memory, true, possible) if possible & rivals else outcome
+        """The outcome that `fire` would enter."""
+        return self._settle(memory, *self.match(memory))
 
     def match(self, memory: Memory) -> tuple[int, int]:
         """The rules that are true, and those that are not false."""
-        possible, unsure = self.index.match(memory.values)
-        if unindexed := possible & self._unindexed:
-            for position in bits(unindexed):
-                try:
-                    truth = self._tests[position](memory, ())
-                except InputError as error:
-                    raise error.at(self.rules[position].span) from None
-                if truth is None:
-                    unsure |= 1 << position
-                elif not truth:
-                    possible ^= 1 << position
-        return (possible & ~unsure if unsure else possible), possible
+        return self._test_remainders(memory, *self.index.match(memory.values))
+
+    def _test_remainders(self, memory: Memory, true: int, possible: int) -> tuple[int, int]:
+        for position in bits(possible & self._unindexed):
+            try:
+                truth = self._tests[position](memory, ())
+            except InputError as error:
+                raise error.at(self.rules[position].span) from None
+            if not truth:
+                true &= ~(1 << position)
+                possible ^= (truth is False) << position
+        return true, possible
 
     def in_play(self, memory: Memory) -> tuple[int, int]:
         """The true rules in play, and all that are: not false, and not outranked by a true one."""
@@ -132,7 +138,7 @@ class Decision:
         if top >= 0 and isinstance(term := self.rules[top].terms[0], Constant):
             rivals = (rivals ^ self.concluding[term.value]) >> self.floors[top] << self.floors[top]
             outcome = self._decided(term.value, top)
-        self._verdicts[top] = rivals, outcome
+        self._verdicts[top + 1] = rivals, outcome
         return rivals, outcome
 
     def _settle(self, memory: Memory, true: int, possible: int) -> Outcome:
@@ -145,7 +151,7 @@ class Decision:
                 return CONFLICT
             if None not in firm and len(firm | self.values(in_play ^ true, memory)) == 1:
                 return self._decided(firm.pop(), top)
-        if in_play & self.unsupported:
+        if in_play & self.unsupported or not in_play:
             return UNDECIDED
         rules, domain = self.listed(in_play), self.attribute.domain
         if isinstance(domain, Number):

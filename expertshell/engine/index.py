@@ -138,7 +138,7 @@ class RuleIndex:
                 self._choices.append((name, *self._tabulate(by_rule, testing), testing))
 
     def match(self, values: Mapping[str, Any]) -> tuple[int, int]:
-        """The rules that no simple test makes false, and the rules that test an unknown."""
+        """The rules whose simple tests are all true, and those of which none is false."""
         possible, unsure = self.everything, 0
         for name, cuts, allowed, testing in self._ranges:
             if (value := values.get(name)) is None:
@@ -150,7 +150,7 @@ class RuleIndex:
                 unsure |= testing
             else:
                 possible &= by_value.get(value, by_default)
-        return possible, unsure
+        return possible & ~unsure if unsure else possible, possible
 
     def _sweep(self, intervals: dict[int, Interval], testing: int) -> tuple[list[Any], list[int]]:
         """Along the line, a rule's bit turns on where its interval starts, off where it stops."""

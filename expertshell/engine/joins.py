@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -134,14 +135,18 @@ class Join:
     def _match(self, pattern: Pattern) -> None:
         relation = pattern.relation
         places, key = self._key(pattern)
+        is_first = not self.scope
 
         def stage(rows: Iterable[Row], search: Search) -> Iterator[Row]:
+            joined: Iterator[Row]
             facts = search.facts(relation)
             if search.memory.relations[relation].is_open_ended:
                 rows = _losing(rows, search)
             if places:
                 lookup = facts.index(places).get
                 joined = (row + fact for row in rows for fact in lookup(key(row), ()))
+            elif is_first:
+                joined = chain.from_iterable(facts.origins for _ in rows)
             else:
                 joined = (row + fact for row in rows for fact in facts.origins)
             if (before := search.before) is None:
@@ -225,18 +230,18 @@ class Join:
         if len(constants) == len(terms):
             return lambda rows, _: (row + constants for row in rows)
         closures = [self._evaluator.term(term, self.scope) for term in terms]
-        computed = [not isinstance(term, Variable | Constant) for term in terms]
+        computed = [x for x, term in enumerate(terms) if not isinstance(term, Variable | Constant)]
 
         def stage(rows: Iterable[Row], search: Search) -> Iterator[Row]:
             memory = search.memory
             for row in rows:
-                for closure, is_computed in zip(closures, computed, strict=True):
-                    if (value := closure(memory, row)) is None:
-                        search.lose()
-                        break
-                    row += (memory.symbol(value) if is_computed else value,)
-                else:
-                    yield row
+                values = [closure(memory, row) for closure in closures]
+                if None in values:
+                    search.lose()
+                    continue
+                for place in computed:
+                    values[place] = memory.symbol(values[place])
+                yield (*row, *values)
 
         return stage
 

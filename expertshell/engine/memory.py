@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from expertshell.engine.facts import Extension
 from expertshell.model.domains import whole_if_possible
@@ -46,17 +47,16 @@ class Belief(NamedTuple):
 class Memory:
     """The inputs are set by whoever makes it; the engine adds all that follows from them."""
 
-    __slots__ = ("beliefs", "outcomes", "pending", "relations", "spellings", "values", "weights")
+    # Most cases have none of these, so each is shared and empty until it is replaced.
+    pending: frozenset[str] = frozenset()  # without a value, but a question may yet give it one
+    weights: Mapping[str, Mapping[Value, float]] = MappingProxyType({})  # weighted answers
+    beliefs: Mapping[str, dict[Value, Belief]] = MappingProxyType({})
+    relations: dict[str, Extension] = cast(Any, MappingProxyType({}))
+    spellings: Mapping[str, str] = MappingProxyType({})  # of the words in facts, by folded form
 
     def __init__(self, values: dict[str, Value | None]) -> None:
         self.values = values  # None, or no entry, is unknown; an estimate is not entered
         self.outcomes: dict[str, Outcome] = {}  # in the order of firing
-        # What has no value yet, but may get one from a question that is still to be asked.
-        self.pending: frozenset[str] = frozenset()
-        self.weights: Mapping[str, Mapping[Value, float]] = {}  # weighted answers
-        self.beliefs: dict[str, dict[Value, Belief]] = {}
-        self.relations: dict[str, Extension] = {}
-        self.spellings: Mapping[str, str] = {}  # of the words in facts, by their folded form
 
     def lacks(self, name: str) -> bool:
         """Whether an attribute has no value, or a relation has facts that are only possible."""

@@ -9,7 +9,15 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from expertshell.engine.cases import Answer, FactReader, Facts, match_names, overlooked, read_answer
+from expertshell.engine.cases import (
+    Answer,
+    FactReader,
+    Facts,
+    match_names,
+    overlooked,
+    plain_reader,
+    read_answer,
+)
 from expertshell.engine.certainty import Certainty
 from expertshell.engine.decision import Decision, Formula
 from expertshell.engine.evaluation import Evaluator
@@ -38,7 +46,7 @@ class Program:
                     self._add(names, self._step(base.attribute[names[0]]))
             elif any(base.rules_for[name] for name in names):
                 self._add(names, Stratum(self.evaluator, names, len(self.steps)))
-        self._readers = [(name, x.domain.read) for name, x in base.inputs.items()]
+        self._plain_case = plain_reader(base)
         self.fact_reader = FactReader(base)
         self._stated: dict[str, dict[Row, Origin]] = {name: {} for name in base.relation}
         for fact in base.facts:
@@ -47,12 +55,8 @@ class Program:
 
     def run(self, case: Mapping[str, Any], facts: Facts = ()) -> Memory:
         """One case, in which every input that is not given is "don't know"."""
-        try:
-            values = {name: read(case.get(name)) for name, read in self._readers}
-        except (InputError, AttributeError):
-            values = {"": None}
-        # Only a case with a gap can hold a slip, another spelling of a name, or a weighted answer.
-        memory = self.recall(self.read_case(case)) if None in values.values() else Memory(values)
+        values = self._plain_case(case)
+        memory = self.recall(self.read_case(case)) if values is None else Memory(values)
         if self._stated or facts:
             self.supply(memory, *self.fact_reader.read(facts))
         for step in self.steps:
@@ -84,7 +88,7 @@ class Program:
         withdrawn: Iterable[tuple[str, Row]] = (),
     ) -> None:
         """Enter the facts of the rule file and those of the case."""
-        memory.spellings = spellings
+        memory.relations, memory.spellings = {}, spellings
         for name, stated in self._stated.items():
             origins = dict.fromkeys(rows.get(name, ()), SUPPLIED) | stated
             memory.relations[name] = Extension.of(FactSet(origins))

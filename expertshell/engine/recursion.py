@@ -1,7 +1,8 @@
 """Deriving the facts of a group of relations by semi-naive evaluation."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import compress, count, filterfalse, islice
+from operator import length_hint
 from typing import NamedTuple
 
 from expertshell.engine.evaluation import Evaluator
@@ -9,6 +10,7 @@ from expertshell.engine.facts import Extension, FactSet, Origin, Row
 from expertshell.engine.joins import Join, Search, Stage
 from expertshell.engine.memory import Memory
 from expertshell.model.bindings import outer_variables
+from expertshell.model.collection import without_collection
 from expertshell.model.conditions import (
     Aggregate,
     And,
@@ -30,7 +32,7 @@ MAX_ROUNDS = 100_000
 MAX_COMPUTED = 1_000_000
 
 _FRESH = "\0"  # marks the name under which the facts of the last round are matched
-_BATCH = 200_000
+_BATCH = 500_000
 
 
 class _Plan(NamedTuple):
@@ -53,6 +55,7 @@ class Stratum:
         self._recurring = [self._plan(x, v) for x in rules for v in self._variants(x.condition)]
         self._inventing = {plan.rule.number for plan in self._recurring if _invents(plan.rule)}
 
+    @without_collection()
     def fire(self, memory: Memory) -> None:
         """First what is certain; then, if anything was unknown, what is possible."""
         certain = {name: _copy(memory.relations[name].certain) for name in self.names}
@@ -95,40 +98,29 @@ class Stratum:
         """Each round joins only with the facts that the last one found, until it finds none."""
         relations = search.memory.relations
         relations |= {name: Extension.of(facts[name]) for name in self.names}
-        plans, firings, computed = self._opening, 0, 0
-        for rounds in range(1, MAX_FACTS + 2):
-            fresh: dict[str, dict[Row, Origin]] = {name: {} for name in self.names}
+        plans, firings = self._opening, count(1)
+        allowance = iter(range(1, MAX_COMPUTED))  # one is spent on each match that computes
+        for rounds in count(1):
+            fresh: dict[str, dict[Row, Origin]] = {}
             for plan in plans:
-                firings += 1
-                target, is_inventing = facts[plan.rule.target], plan.rule.number in self._inventing
-                origin = Origin((self.position, firings), plan.rule)
-                found: dict[Row, Origin] = {}
-                for batch in self._conclusions(plan, search):
-                    known = target.origins
-                    found |= {fact: origin for fact in batch if fact not in known}
-                    computed += len(batch) if is_inventing else 0
-                    if is_inventing and (computed > MAX_COMPUTED or rounds > MAX_ROUNDS):
-                        raise _endless(plan.rule)
-                    if len(found) + len(known) > MAX_FACTS:
-                        message = f"rule {plan.rule.label} derives more than {MAX_FACTS:,} facts"
-                        raise LimitError(message, "Narrow its conditions.", plan.rule.span)
+                rule, target = plan.rule, facts[plan.rule.target]
+                matches = plan.conclude(plan.join.rows(search), search)
+                if rule.number in self._inventing:
+                    matches = compress(matches, allowance)
+                found = _novel(matches, target, Origin((self.position, next(firings)), rule))
+                if rule.number in self._inventing and (
+                    rounds > MAX_ROUNDS or not length_hint(allowance)
+                ):
+                    raise _endless(rule)
                 target.add(found)
-                fresh[plan.rule.target] |= found if self._recurring else {}
-            if not any(fresh.values()):
+                fresh[rule.target] = fresh[rule.target] | found if fresh.get(rule.target) else found
+            if not self._recurring or not any(fresh.values()):
                 break
             plans = self._recurring
-            relations |= {_FRESH + name: Extension.of(FactSet(fresh[name])) for name in self.names}
+            for name in self.names:
+                relations[_FRESH + name] = Extension.of(FactSet(fresh.get(name)))
         for name in self.names:
             relations.pop(_FRESH + name, None)
-
-    def _conclusions(self, plan: _Plan, search: Search) -> Iterator[list[Row]]:
-        """In batches, so that a runaway join is stopped before it fills the memory."""
-        try:
-            facts = iter(plan.conclude(plan.join.rows(search), search))
-            while batch := list(islice(facts, _BATCH)):
-                yield batch
-        except InputError as error:
-            raise error.at(plan.rule.span) from None
 
     def _check_overflow(self, certain: dict[str, FactSet]) -> None:
         """Doubling for ever ends at the largest float, long before the other limits."""
@@ -153,6 +145,22 @@ class Stratum:
             case Or(parts):
                 for part in parts:
                     yield from self._variants(part)
+
+
+def _novel(facts: Iterable[Row], target: FactSet, origin: Origin) -> dict[Row, Origin]:
+    """Taken in batches, so that a runaway join is stopped before it fills the memory."""
+    assert origin.rule
+    unseen = filterfalse(target.origins.__contains__, facts)
+    try:
+        found = dict.fromkeys(islice(unseen, _BATCH), origin)
+        while len(found) + len(target.origins) <= MAX_FACTS:
+            if not (batch := dict.fromkeys(islice(unseen, _BATCH), origin)):
+                return found
+            found |= batch
+    except InputError as error:
+        raise error.at(origin.rule.span) from None
+    message = f"rule {origin.rule.label} derives more than {MAX_FACTS:,} facts"
+    raise LimitError(message, "Narrow its conditions.", origin.rule.span)
 
 
 def _copy(facts: FactSet) -> FactSet:

@@ -87,7 +87,7 @@ class Election:
         return {rule.terms[0].value: 1.0} if self.classes else {}  # type: ignore[union-attr]
 
     def prospect(self, rule: Rule) -> dict[Value, float]:
-        """The most that an open rule can bring each class. An estimate may go to any it supports."""
+        """The most that an open rule can bring each class: an estimate may go to any it counts."""
         if self.by_shares or not isinstance(rule.support, ClassSupport):
             return self.shares(rule)
         return self.shares(rule) | {value: 1.0 for value, count in rule.support.counts if count}

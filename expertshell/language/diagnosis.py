@@ -30,6 +30,9 @@ _WANTED = {
 _MISTAKES = [
     (r"", r'["“„][^"”“]*$', "Close the quotes on the same line."),
     (r"", r"`[^`]*$", "Close the backticks on the same line."),
+    (r"\brule\b.*:\s*$", r"priority\b", "Put the priority before the colon."),
+    (r"\b(derive|goal|ask)\b.*", r"because\b", "Only a rule has a BECAUSE. Use a # comment."),
+    (r"\bfact\b.*\)\s*$", r",", "Write FACT before each fact."),
     (r"", r"['‘]", 'Quote text with "double quotes".'),
     (r"", r"&", "Write AND or ∧."),
     (r"\bif\b.*", r"\|", "Write OR or ∨, or list the values: x IN {a, b}."),
@@ -71,6 +74,8 @@ def diagnose(error: UnexpectedInput, text: str) -> RuleError:
 
     wanted = next((words for kind, words in _WANTED.items() if kind in expected), "something else")
     message = f"expected {wanted}, but found {found or 'the end of the file'}"
+    if found in ('"', "`", "“"):
+        message = f"this {found} is never closed"
     start = text.rfind("\n", 0, position) + 1
     left, right = text[start:position], text[position:].partition("\n")[0]
     return _error(message, _hint(left[-300:], right, found, expected, wanted), text, position)

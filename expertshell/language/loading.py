@@ -2,20 +2,18 @@
 
 from pathlib import Path
 
-from expertshell.files import PathLike, read_text
+from expertshell.files import read_text
 from expertshell.language.assembly import assemble
 from expertshell.language.syntax import Source, Statement, parse_statements
 from expertshell.model.base import RuleBase
+from expertshell.model.collection import without_collection
 from expertshell.model.errors import FileError, LimitError, RuleError
 
 MAX_INCLUDE_DEPTH = 50
 TREE_SUFFIXES = (".yaml", ".yml")
 
 
-def load_base(path: PathLike) -> RuleBase:
-    return read_base(Source(str(path), read_text(path)))
-
-
+@without_collection()
 def read_base(*sources: Source) -> RuleBase:
     """One base from one or more texts. Each one's name says where its includes are looked for."""
     seen = {Path(source.name).resolve() for source in sources}

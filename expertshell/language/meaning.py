@@ -1,6 +1,7 @@
 """Phrases to conditions and expressions, with their types checked."""
 
 from datetime import date
+from itertools import pairwise
 from typing import NamedTuple, cast
 
 from expertshell.language import literals
@@ -113,6 +114,8 @@ class Interpreter:
         if not _comparable(domain, other.domain):
             message = f"{owner} is {domain}, but {other.name} is {other.domain}"
             hint = f'If you mean the word, quote it: "{other.name}".'
+            if isinstance(domain, Date) and isinstance(other.domain, Number):
+                raise phrase.error(message, 'Write a date like DATE "2024-01-31".')
             is_word = named and isinstance(domain, Choice | Text)
             raise phrase.error(message, hint if is_word else "Both sides must be of one type.")
         return other.expression
@@ -210,6 +213,11 @@ class Interpreter:
         function = fold(name.text)
         if function not in FUNCTIONS:
             raise name.error(f"{name.text} is not a function", suggestion(name.text, FUNCTIONS))
+        for one, other in pairwise(arguments if len(arguments) > 2 else ()):
+            is_glued = (one.line, one.column + len(one.text) + 1) == (other.line, other.column)
+            if is_glued and one.kind == other.kind == "NUMBER":
+                hint = "Write one number without a comma, or put a space between two."
+                raise one.error(f"{one.text},{other.text} reads two ways", hint)
         return self._operation(function, arguments, name)
 
     def _operation(self, operator: str, phrases: list[Phrase], place: Phrase) -> Typed:

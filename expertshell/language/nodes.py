@@ -49,6 +49,8 @@ def _yaml_error(error: yaml.YAMLError) -> RuleError:
     mark = getattr(error, "problem_mark", None)
     problem = getattr(error, "problem", None) or str(error).splitlines()[0]
     hint = 'Indent with spaces, and quote text that starts with a sign or holds a colon: "> 60".'
+    if "alias" in problem:
+        hint = "Define it above, with & before its name."
     return RuleError(problem, hint, Span("", mark.line + 1, mark.column + 1) if mark else Span(""))
 
 

@@ -37,7 +37,7 @@ from expertshell.model.domains import (
     Number,
     Unlisted,
 )
-from expertshell.model.names import fold
+from expertshell.model.names import fold, misspelling_of
 from expertshell.model.rules import (
     Assignment,
     Attribute,
@@ -248,6 +248,10 @@ class Printer:
         """An expression in a place where a bare word could be either a value or a name."""
         match expression:
             case Constant(str(word)) if self.base.vocabulary.find(word) is not None:
+                return _quote(word, '"')
+            case Constant(str(word)) if self.base.relations and misspelling_of(
+                word, self.base.attribute
+            ):
                 return _quote(word, '"')
             case Constant(value):
                 return literal(value)

@@ -5,6 +5,7 @@ It finds the misspelt names, and gathers the clues from which undeclared types a
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from expertshell.language import literals
 from expertshell.language.literals import NAMES, YES_NO
@@ -12,7 +13,7 @@ from expertshell.language.symbols import Symbol, Symbols
 from expertshell.language.syntax import Phrase, Source, Statement
 from expertshell.model.domains import Boolean, Date, Domain, Number
 from expertshell.model.errors import RuleError
-from expertshell.model.names import fold, nearest
+from expertshell.model.names import fold, misspelling_of, nearest
 from expertshell.model.operations import FUNCTIONS
 from expertshell.model.rules import Place, Policy, Role
 
@@ -31,6 +32,15 @@ class Usage:
     counted: bool = False  # SUPPORT counts its classes
     peers: list[Symbol] = field(default_factory=list)  # the attributes it is compared with
     given: list[Statement] = field(default_factory=list)  # the expressions assigned to it
+
+
+class _Word(NamedTuple):
+    """A word that may be a value or a name, beside an attribute or else in a relation."""
+
+    subject: Symbol | None
+    phrase: Phrase
+    reader: str
+    source: Source
 
 
 def is_condition(phrase: Phrase) -> bool:
@@ -53,12 +63,14 @@ class Survey:
         self.strict = False
         self._source = Source("", "")
         self._reader = ""
-        self._words: list[tuple[Symbol | None, Phrase, str]] = []
+        self._words: list[_Word] = []
+        self._stated: set[str] = set()  # the words in facts, folded
         self._first_conclusion: dict[str, Statement] = {}
 
     def note_fact(self, statement: Statement) -> None:
         self._source = statement.source
         self._relation(statement.phrase.parts[1], may_add=True).stated = True
+        self._stated.update(fold(x.text) for x in operands(statement.phrase.parts[1]))
 
     def note_conclusion(self, statement: Statement) -> Symbol:
         """What a rule concludes. Every conclusion must be noted before any condition."""
@@ -109,8 +121,8 @@ class Survey:
 
     def finish(self) -> None:
         """Settle the words right of `=`, now that every name is known."""
-        worded = {x.name for x, word, _ in self._words if x and not self.symbols.find(word)}
-        for subject, word, reader in self._words:
+        worded = {x.name for x, word, *_ in self._words if x and not self.symbols.find(word)}
+        for subject, word, reader, source in self._words:
             named = self.symbols.find(word)
             if named and self._means_attribute(word, named, subject, worded):
                 named.readers.add(reader)
@@ -118,6 +130,25 @@ class Survey:
                     self._link(subject, named)
             elif subject and not subject.domain:
                 self.usage[subject.name].values.append(word)
+            elif not subject and self.strict and fold(word.text) not in self._stated:
+                with source.blamed():
+                    self._refuse_slip(word)
+        self._refuse_stray_names()
+
+    def _refuse_slip(self, word: Phrase) -> None:
+        names = [x.name for x in self.symbols.by_name.values() if x.role and not x.is_relation]
+        if match := misspelling_of(word.text, names):
+            hint = f'Did you mean {match}? If it is a word, quote it: "{word.text}".'
+            raise word.error(f"{word.text} is neither declared nor stated", hint)
+
+    def _refuse_stray_names(self) -> None:
+        """What is concluded or stated, and of no use to anything, is probably misspelt."""
+        relations = [x for x in self.symbols.by_name.values() if x.is_relation]
+        used = [x.name for x in relations if x.role or x.readers or x.concluded]
+        for symbol in relations if self.strict else ():
+            if symbol.name not in used and (match := misspelling_of(symbol.name, used)):
+                message = f"{symbol.name} is not declared, and no rule tests it"
+                raise RuleError(message, f"Did you mean {match}?", symbol.span)
         if any(symbol.role is Role.GOAL for symbol in self.symbols.by_name.values()):
             for name, (phrase, source, *_) in self._first_conclusion.items():
                 symbol = self.symbols.by_name[name]
@@ -215,7 +246,7 @@ class Survey:
         subject = self._expression(left)
         if subject is None:
             if right.kind == "WORD" and left.kind == "VARIABLE" and comparator.text in EQUALITIES:
-                self._words.append((None, right, self._reader))
+                self._words.append(_Word(None, right, self._reader, self._source))
             else:
                 self._expression(right, Number)
         elif comparator.text in EQUALITIES or subject.domain:
@@ -232,7 +263,7 @@ class Survey:
             if not subject.domain:
                 self.usage[subject.name].values.append(other)
         elif other.kind in NAMES and not isinstance(subject.domain, Number | Date):
-            self._words.append((subject, other, self._reader))
+            self._words.append(_Word(subject, other, self._reader, self._source))
         elif peer := self._expression(other):
             self._link(subject, peer)
         elif other.kind != "VARIABLE":
@@ -262,7 +293,7 @@ class Survey:
     def _arguments(self, call: Phrase) -> None:
         for argument in operands(call):
             if argument.kind == "WORD":
-                self._words.append((None, argument, self._reader))
+                self._words.append(_Word(None, argument, self._reader, self._source))
             else:
                 self._expression(argument)
 

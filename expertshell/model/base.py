@@ -64,9 +64,13 @@ class RuleBase:
 
     @cached_property
     def tested_for_knowledge(self) -> frozenset[str]:
-        """The attributes that stand before IS KNOWN or IS UNKNOWN."""
-        roots: list[Node] = [rule.condition for rule in self.rules]
-        roots += [attribute.formula for attribute in self.attributes if attribute.formula]
+        """Includes every derived attribute that stands before IS KNOWN or IS UNKNOWN."""
+        roots: list[Node] = [
+            node
+            for name, reads in self.reads.items()
+            if not self.inputs.keys() >= set(reads)
+            for node in self.nodes_of(name)
+        ]
         return frozenset(x.name for root in roots for x in walk(root) if type(x) is Known)
 
     @cached_property
@@ -76,6 +80,12 @@ class RuleBase:
     @property
     def condition_count(self) -> int:
         return sum(count_tests(rule.condition) for rule in self.rules)
+
+    def nodes_of(self, name: str) -> list[Node]:
+        """The conditions and expressions that a name is derived by."""
+        if name in self.attribute and (formula := self.attribute[name].formula):
+            return [formula]
+        return [node for rule in self.rules_for[name] for node in (rule.condition, *rule.terms)]
 
     def find(self, text: str) -> str:
         """The attribute or relation that a user means by `text`."""

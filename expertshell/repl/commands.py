@@ -97,9 +97,9 @@ def _what_if(bench: Workbench, argument: str) -> str:
             ]
             lines += sorted(changes) or [f"{goal} would be the same."]
         elif then.summary(goal) == now.summary(goal):
-            lines.append(f"It would still be {now.summary(goal)}.")
+            lines.append(f"No change: {now.summary(goal)}")
         else:
-            lines.append(f"It would be {then.summary(goal)}, not {show(now[goal])}.")
+            lines += [f"Now:  {now.summary(goal)}", f"Then: {then.summary(goal)}"]
     return _lines(lines)
 
 

@@ -70,22 +70,24 @@ class Shell:
 
     def handle(self, line: str) -> None:
         """Raises `Leave` on quit. After an error, all is as it was."""
-        line, is_answer = line.strip(), False
+        line = line.strip()
+        command = self.command_in(line)
+        is_rule = bool(STATEMENT.match(line)) and not self._is_choice(line)
+        is_answer = not command and not is_rule
         try:
-            if command := self.command_in(line):
+            if command:
                 output = self._run(*command)
-            elif STATEMENT.match(line) and not self._is_choice(line):
+            elif is_rule:
                 with self.bench.step():
                     output = add_statement(self.bench, line)
             else:
-                is_answer, output = self.question is not None, self._answer_or_refuse(line)
+                self._refused = self.question is not None  # an answer too many does no harm
+                output = self._answer_or_refuse(line)
+                self._refused = False
         except Error as error:
-            self._refused = self.question is not None and not self.command_in(line)
-            self._refused &= not STATEMENT.match(line)
-            self.failed |= not self._refused
+            self.failed |= not is_answer
             tell(f"error: {error}")
             return
-        self._refused &= not is_answer
         if output:
             self.write(output)
 

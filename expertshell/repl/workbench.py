@@ -11,7 +11,7 @@ from expertshell.api import KnowledgeBase
 from expertshell.consult.casefiles import CaseFile, read_case_file
 from expertshell.consult.consultation import Case, Consultation
 from expertshell.engine.cases import by_relation
-from expertshell.examples import bundled, locate_base
+from expertshell.examples import bundled, cited, locate_base
 from expertshell.files import PathLike, read_text
 from expertshell.language.loading import read_base
 from expertshell.language.printer import fact_text
@@ -36,7 +36,7 @@ class Rules:
         return cls(path, read_text(path))
 
     def read(self) -> KnowledgeBase:
-        first = Source(str(self.path or LEARNED), self.text)
+        first = Source(cited(self.path) if self.path else LEARNED, self.text)
         return KnowledgeBase(read_base(first, Source(TYPED, "\n".join(self.typed))))
 
 
