@@ -1,0 +1,90 @@
+import random
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from expertshell import InputError, Notice, parse
+from expertshell.engine import scoring
+from tests.bases import CREDIT
+from tests.consult.test_questions import flat_rules
+from tests.generated import random_tree
+
+KB = parse(CREDIT)
+TABLE = {
+    "Convicted ": [False, True, None],
+    "income": [30000, 100, 30000],
+    "debt": [0, 0, 0],
+    "education": ["higher", None, "PRIMARY"],
+}
+
+
+@pytest.mark.parametrize("kind", [dict, pl.DataFrame, pd.DataFrame])
+def test_columns_match_whatever_their_order_or_case(kind):
+    assert KB.predict(kind(TABLE)).tolist() == ["approve", "deny", None]
+
+
+def test_score_gives_value_status_and_rule_in_the_kind_of_frame_that_it_got():
+    assert KB.score(TABLE).rows() == [
+        ("approve", "decided", "sound"),
+        ("deny", "decided", "record"),
+        (None, "undecided", None),
+    ]
+    frame = KB.score(pd.DataFrame(TABLE, index=[7, 8, 9]))
+    assert frame.loc[8].tolist() == ["deny", "decided", "record"]
+
+
+def test_a_missing_column_is_refused_with_a_suggestion():
+    table = {key.replace("debt", "debts"): cells for key, cells in TABLE.items()}
+    with pytest.raises(InputError, match=r"(?s)lacks debt.*If debts is debt"):
+        KB.predict(table)
+
+
+def test_a_bad_cell_names_its_attribute_and_row():
+    with pytest.raises(InputError, match="row 2: income"):
+        KB.predict(TABLE | {"income": [5, -5, 5]})
+
+
+def test_an_unlisted_value_is_reported():
+    kb = parse("ASK c: red | green ELSE UNKNOWN IF c = red THEN g")
+    with pytest.warns(Notice, match="'blue'.* 2 rows"):
+        assert kb.predict({"c": ["blue", "red", "blue"]}).tolist() == [None, True, None]
+
+
+def test_labels_keep_their_type():
+    kb = parse("GOAL g: 1 | 2 IF x > 0 THEN 1 OTHERWISE 2")
+    assert kb.predict({"x": [1, 0]}).dtype.kind == "i"
+    assert kb.predict({"x": [1, None]}).tolist() == [1, None]
+
+
+def test_an_empty_table_gives_no_predictions():
+    assert KB.score({name: [] for name in TABLE}).shape == (0, 3)
+
+
+def test_a_threshold_is_exact_to_the_last_bit():
+    values = [np.nextafter(0.1, 0), 0.1, np.nextafter(0.1, 1), float(np.float32(0.1))]
+    kb = parse("IF x ≤ 0.1 THEN low")
+    assert kb.predict({"x": np.array(values)}).tolist() == [True, True, False, False]
+    assert [kb.run({"x": x})["low"] for x in values] == [True, True, False, False]
+
+
+@pytest.mark.parametrize("leaves", [20, 300, 1100])
+def test_many_rules_over_several_blocks(leaves, monkeypatch):
+    monkeypatch.setattr(scoring, "_BLOCK", 403)
+    rng = random.Random(leaves)
+    paths, kinds = random_tree(rng, [f"a{x}" for x in range(12)], leaves)
+    kb = parse(flat_rules(paths, kinds, support=True))
+    cases = [
+        {
+            name: None
+            if rng.random() < 0.02
+            else f"v{rng.randrange(size)}"
+            if size
+            else rng.random()
+            for name, size in kinds.items()
+        }
+        for _ in range(1000)
+    ]
+    results = [kb.run(case) for case in cases]
+    assert kb.score(cases)[:, :2].rows() == [(x["y"], x.status()) for x in results]
