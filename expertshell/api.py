@@ -1,5 +1,6 @@
 """The public API: `load`, `parse`, `learn`, and the knowledge base that they give."""
 
+import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -25,19 +26,26 @@ if TYPE_CHECKING:
 
     from expertshell.engine.predictions import Predictions
     from expertshell.engine.scoring import Scorer
+    from expertshell.learners.findings import Report
     from expertshell.tables import TableSource
 
 
 class KnowledgeBase:
     """Rules and the engine compiled from them. Immutable, picklable, safe between threads."""
 
-    def __init__(self, base: RuleBase) -> None:
+    def __init__(self, base: RuleBase, report: "Report | None" = None) -> None:
         self._base = base
+        self._report = report
         self._scorers: dict[tuple[str, ...], Scorer] = {}
 
     @property
     def base(self) -> RuleBase:
         return self._base
+
+    @property
+    def report(self) -> "Report | None":
+        """What the learner found beside the rules. It is not saved or pickled with them."""
+        return self._report
 
     @cached_property
     def program(self) -> Program:
@@ -182,10 +190,16 @@ def parse(text: str, name: str = "<text>") -> KnowledgeBase:
 def learn(
     table: "TableSource", target: str, method: str | None = None, **options: Any
 ) -> KnowledgeBase:
-    """Learn rules that give the target column from the others. What was left out is warned of."""
+    """Learn rules that give the target column from the others. What was left out is warned of.
+
+    `start` takes an expert's rules or tree, as a knowledge base or a path.
+    """
     from expertshell import learners
 
+    start = options.get("start")
+    start = load(start) if isinstance(start, str | os.PathLike) else start
+    options["start"] = start.base if isinstance(start, KnowledgeBase) else start
     learned = learners.learn(locate_table(table), target, method, **options)
     for note in learned.notes:
         warnings.warn(note, Notice, stacklevel=2)
-    return KnowledgeBase(learned.base)
+    return KnowledgeBase(learned.base, learned.report)

@@ -13,7 +13,7 @@ from expertshell.language.printer import type_text
 from expertshell.model.domains import Choice
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted, listing
-from expertshell.repl.options import LISTS, SWITCHES, typed_option
+from expertshell.repl.options import LISTS, LOADED, SWITCHES, typed_option
 from expertshell.screen import progress_bar, say, tell
 from expertshell.tables import Table, read_table
 
@@ -21,10 +21,10 @@ Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column t
 
 
 def _declared(name: str, option: learners.Option) -> Any:
-    flag = "--" + name.replace("_", "-")
+    flag = "--from" if name == "start" else "--" + name.replace("_", "-")
     if name in SWITCHES:
         return Annotated[bool | None, typer.Option(flag, help=option.summary)]
-    form = LISTS.get(name) or "|".join(option.choices) or "N"
+    form = (LISTS | LOADED).get(name) or "|".join(option.choices) or "N"
     return Annotated[list[str] | None, typer.Option(flag, metavar=form, help=option.summary)]
 
 
@@ -85,6 +85,8 @@ def learn(
         say(str(kb).rstrip() + "".join(f"\n# {line}".rstrip() for line in working))
     elif working:
         say("\n".join(working))
+    if learned.report:
+        (say if output else tell)(learned.report)
     return None
 
 
@@ -109,4 +111,5 @@ def _report(kb: KnowledgeBase, learned: learners.Learned) -> dict[str, Any]:
         "notes": learned.notes,
         "text": str(kb),
         **({"working": str(learned.working)} if learned.working else {}),
+        **({"report": learned.report.as_dict()} if learned.report else {}),
     }

@@ -50,11 +50,12 @@ def learn(
     given = read_options(options)
     if chosen:
         check_options(chosen, given)
-    examples = prepare(read_table(table), target, Settings(**given), task_of(chosen, given))
+    read = read_table(table)
+    examples = prepare(read, target, Settings(**given), task_of(chosen, given))
     if not chosen:
         chosen = METHODS[DEFAULT_METHODS[examples.task]]
         check_options(chosen, given)
-    settings = settle(chosen, given, examples)
+    settings = replace(settle(chosen, given, examples), source=table, table=read)
 
     base, working, report, told = Findings(*chosen.learn(examples, settings, progress))
 
@@ -63,18 +64,26 @@ def learn(
     notes = [*examples.notes, *told] + [
         f"{name} has no effect without {need}." for name, need in idle.items() if name in given
     ]
-    base = replace(base, header=_header(chosen, settings, idle, rows))
+    base = replace(base, header=_header(chosen, settings, idle, rows) + _credit(settings.start))
     return Learned(base, chosen.name, rows, notes, examples.columns, working, report)
 
 
 def _header(method: Method, settings: Settings, idle: Iterable[str], rows: int) -> str:
-    silent = {"seed", "explain", "start", "oracle", *idle}
+    silent = {"seed", "explain", "sizes", "start", "oracle", *idle}
     values = {name: getattr(settings, name) for name in method.options if name not in silent}
     options = [f"{k}={_spell(v)}" for k, v in values.items() if v or type(v) is int]
     return (
         f"Learned by {method.name} from {counted(rows, 'row')}, seed {settings.seed}.\n"
         f"Options: {', '.join(options)}"
     )
+
+
+def _credit(start: RuleBase | None) -> str:
+    """The opening comment of an expert's base stays with its rules."""
+    if start is None:
+        return ""
+    own = "" if start.header.startswith("Learned by") else start.header
+    return f"\nStarted from a base of {counted(len(start.rules), 'rule')}.\n{own}".rstrip()
 
 
 def _spell(value: Any) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from expertshell.learners.compact.learning import learn_compact
 from expertshell.learners.examples import Examples, Task
 from expertshell.learners.findings import Findings
 from expertshell.learners.options import OPTIONS, Settings, read_option
@@ -38,6 +39,10 @@ _VOTING_OPTIONS = (
     *("max_leaves", "min_leaf", "max_terms", "class_weight", "intervals", "ignore", "types"),
     *("start", "seed"),
 )
+_COMPACT_OPTIONS = (
+    *("max_rules", "price", "sizes", "oracle", "start"),
+    *("class_weight", "intervals", "ignore", "types", "seed"),
+)
 _CLASS_OPTIONS = ("confidence", "window", "class_weight")
 
 
@@ -49,6 +54,13 @@ def _options(*names: str, **defaults: Any) -> dict[str, Any]:
 METHODS: dict[str, Method] = {
     method.name: method
     for method in (
+        Method(
+            "compact",
+            "A short ordered list of rules that imitates voting trees, or any other model.",
+            "classes",
+            {name: getattr(Settings(), name) for name in OPTIONS if name in _COMPACT_OPTIONS},
+            learn_compact,
+        ),
         Method(
             "id3",
             "The textbook tree: information gain, a branch for each value, no pruning.",
@@ -103,7 +115,7 @@ METHODS: dict[str, Method] = {
         ),
     )
 }
-DEFAULT_METHODS: dict[Task, str] = {"classes": "c45", "numbers": "model-tree"}
+DEFAULT_METHODS: dict[Task, str] = {"classes": "compact", "numbers": "model-tree"}
 
 _LOSS_CRITERIA = {"class": "error", "ranking": "ranking", "squared": "variance"}
 
@@ -127,13 +139,16 @@ def check_options(method: Method, given: Mapping[str, Any]) -> None:
     for name in given:
         if name not in method.options:
             owners = listing([x.name for x in METHODS.values() if name in x.options], "and")
-            raise InputError(f"{method.name} has no option {name}", f"It belongs to {owners}.")
+            spelt = "start (--from)" if name == "start" else name
+            raise InputError(f"{method.name} has no option {spelt}", f"It belongs to {owners}.")
 
 
 def task_of(method: Method | None, given: Mapping[str, Any]) -> Task | None:
     """What the method or its options require of the target, if anything."""
     if method and method.task:
         return method.task
+    if not method and given.keys() & {"max_rules", "price", "sizes", "oracle"}:
+        return "classes"
     words = {given.get("loss"), given.get("criterion")}
     if words & {"squared", "ranking", "variance", "residuals"}:
         return "numbers"
@@ -155,7 +170,7 @@ def settle(method: Method, given: Mapping[str, Any], examples: Examples) -> Sett
         settings = settle_voting(settings, given, examples)
     elif settings.loss == "class" and has_classes:
         settings = replace(settings, class_weight=settings.class_weight or "balanced")
-    if method.name == "model-tree" and chosen["min_leaf"] is None:
+    if method.name == "model-tree" and "min_leaf" not in given:
         # a formula needs rows, and a reader needs few formulas
         settings = replace(settings, min_leaf=max(20, examples.inputs.rows // 500))
     if not settings.criterion:

@@ -11,6 +11,7 @@ from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
 from expertshell.model.names import fold, listing, suggestion
 from expertshell.model.values import plain
+from expertshell.tables import Table, TableSource
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,16 @@ class Settings:
     policy: str = "mean"
     weights: str = "equal"
     max_error: float | None = None
+    max_rules: int | None = None
+    price: float = 1.0
+    sizes: bool = False
+    oracle: Any = None
     start: RuleBase | None = None
     seed: int = 0
     explain: bool = False
+    # No options: the table as it was passed and as it was read, to put to an oracle or an expert.
+    source: TableSource = None
+    table: Table | None = None
 
 
 class Option(NamedTuple):
@@ -155,6 +163,14 @@ OPTIONS: dict[str, Option] = {
     "intervals": _by_column("Where to cut numeric columns.", "a list of cuts for each column"),
     "ignore": Option("Columns to leave out.", "a list of column names", _read_names),
     "types": _by_column("Column types, where the guess is wrong.", "a type for each column"),
+    "max_rules": _whole("The most rules in a compact list, OTHERWISE included.", 1),
+    "price": _positive("Scales what a condition must earn. Less gives a longer list.", 1e6),
+    "sizes": _switch("Cross-validate the table of accuracy against size."),
+    "oracle": Option(
+        "A model to learn from, in the place of the voting trees.",
+        "an object with predict_proba or predict, or a function",
+        lambda x: x if callable(x) or {"predict", "predict_proba"} & set(dir(x)) else None,
+    ),
     "start": Option(
         "An expert's rules or tree, to be kept as written.",
         "a knowledge base",

@@ -186,11 +186,14 @@ def _learn(bench: Workbench, argument: str) -> str:
         examples = listing(path.stem for path in bundled(TABLES))
         raise InputError(f"write {COMMANDS['learn'].usage}", f"Example tables: {examples}.")
     table = read_table(locate_table(_path(words[0])))
+    if "from" in given:
+        given["start"] = [_path(given.pop("from")[-1])]
     options = {name: typed_option(name, texts, table.names) for name, texts in given.items()}
     learned = learn(table, *words[1:], **options)
     bench.use(Rules(text=str(KnowledgeBase(learned.base))))
     summary = f"Learned by {learned.method} from {counted(learned.rows, 'row')}: {describe(bench)}"
-    return _lines([str(learned.working or ""), *learned.notes, f"{summary} To read them: rules"])
+    findings = [str(learned.working or ""), str(learned.report or "")]
+    return _lines([*findings, *learned.notes, f"{summary} To read them: rules"])
 
 
 def _export(bench: Workbench, argument: str) -> str:

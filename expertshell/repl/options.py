@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from expertshell.api import load
 from expertshell.model.errors import InputError
 from expertshell.model.values import number_readings, read_truth
 
@@ -13,10 +14,18 @@ LISTS = {
     "ignore": "COLUMN",
     "types": "COLUMN=TYPE",
 }
-SWITCHES = ("early_stop", "explain")
+SWITCHES = ("early_stop", "explain", "sizes")
+# The options that name something to be loaded.
+LOADED = {"start": "BASE", "oracle": "MODULE:OBJECT"}
 
 
 def typed_option(name: str, texts: Sequence[str], columns: Sequence[str] = ()) -> Any:
+    if name == "start":
+        return load(texts[-1]).base
+    if name == "oracle":
+        from expertshell.learners.oracle import load_oracle
+
+        return load_oracle(texts[-1])
     if name == "ignore":
         return [x for text in texts for x in ([text] if text in columns else text.split(","))]
     if name in SWITCHES:

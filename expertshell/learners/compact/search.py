@@ -1,0 +1,121 @@
+"""The search for the list of most profit: the rows it gets right, less a price for its size."""
+
+import math
+
+import numpy as np
+
+from expertshell.learners.compact.candidates import Pool
+from expertshell.learners.compact.clauses import Draft
+from expertshell.learners.compact.evidence import Evidence
+from expertshell.learners.compact.lists import RuleList
+from expertshell.learners.compact.refining import Refiner
+from expertshell.learners.progress import Meter
+from expertshell.learners.trees.targets import TOLERANCE
+
+# The price of a condition, in rows: LEAST_PRICE + NOISE_PRICE × √errors.
+LEAST_PRICE = 0.1
+NOISE_PRICE = 0.03
+
+STARTS = 2  # the commonest classes, each tried as the default
+PATIENCE = 15  # candidates in a row that may fail before growth stops
+MOST_ROUNDS = 4
+SHAKES = 4
+SHAKEN_SHARE = 0.3
+
+
+class Search:
+    def __init__(self, evidence: Evidence, price_factor: float, rng: np.random.Generator) -> None:
+        self.evidence = evidence
+        self.price_factor = price_factor
+        self.price = math.inf
+        self.rng = rng
+        self.pool = Pool(evidence, rng)
+        self.refiner = Refiner(evidence)
+        self.met: list[tuple[float, float, tuple[Draft, ...]]] = []  # merit, cost and rules
+
+    def best_list(self, meter: Meter) -> RuleList:
+        """Climb from several defaults. Then, a few times, shake some rules out and climb again."""
+        commonest = np.argsort(-self.evidence.worth.sum(axis=1), kind="stable")[:STARTS].tolist()
+        found = []
+        for label in commonest:
+            self.price = math.inf
+            found.append(self.climb(RuleList(self.evidence, [Draft((), label)]).settled()))
+            meter.show(len(found) / (STARTS + SHAKES))
+        self.price = min(map(self.fair_price, found))
+        best = max(found, key=self.profit)
+        for shake in range(SHAKES):
+            kept = [rule for rule in best.rules[:-1] if self.rng.random() > SHAKEN_SHARE]
+            shaken = RuleList(self.evidence, [*kept, best.rules[-1]]).settled()
+            best = max(best, self.climb(shaken), key=self.profit)
+            meter.show((STARTS + shake + 1) / (STARTS + SHAKES))
+        return best
+
+    def ladder(self, rules: RuleList) -> list[RuleList]:
+        """This list and ever shorter ones, down to the default alone."""
+        rungs = [rules]
+        while len(rules) > 1:
+            fitting = [(merit - self.price * cost, x) for merit, cost, x in self.met]
+            _, met = max((x for x in fitting if len(x[1]) < len(rules)), key=lambda x: x[0])
+            rivals = [self.shorten(rules), RuleList(self.evidence, met)]
+            rungs.append(rules := self.polish(max(rivals, key=self.profit)))
+        return rungs
+
+    def fair_price(self, rules: RuleList) -> float:
+        """A count of errors varies by about its root; a gain far below that is of no note."""
+        return self.price_factor * (LEAST_PRICE + NOISE_PRICE * math.sqrt(rules.errors))
+
+    def profit(self, rules: RuleList) -> float:
+        return rules.profit(self.price)
+
+    def is_better(self, one: RuleList, other: RuleList) -> bool:
+        return self.profit(one) > self.profit(other) + TOLERANCE
+
+    def climb(self, rules: RuleList) -> RuleList:
+        for _ in range(MOST_ROUNDS):
+            grown = self.grow(rules)
+            rules = self.prune(self.polish(grown))
+            if not self.is_better(rules, grown):
+                break
+        return rules
+
+    def grow(self, rules: RuleList) -> RuleList:
+        """Insert rules for as long as any pays. The price falls with the errors that are left."""
+        tried: set[int] = set()
+        while True:
+            self.price = min(self.price, self.fair_price(rules))
+            self.met.append((rules.merit, rules.cost, rules.rules))
+            for candidate in self.pool.offers(rules, self.price, tried, PATIENCE):
+                trial = self.place(candidate, rules)
+                if trial.merit > rules.merit and self.is_better(trial := self.prune(trial), rules):
+                    rules = trial
+                    break
+            else:
+                return rules
+
+    def place(self, rule: Draft, rules: RuleList) -> RuleList:
+        """Insert a rule at its best position, and refine it there."""
+        return self.refiner.refine(rules, rules.best_position(rule), rule, self.price).settled()
+
+    def polish(self, rules: RuleList) -> RuleList:
+        """Take out each rule in turn, and place it anew."""
+        for rule in rules.rules[:-1]:
+            if rule in rules.rules:
+                trial = self.place(rule, rules.without(rules.rules.index(rule)))
+                rules = trial if self.is_better(trial, rules) else rules
+        return rules
+
+    def prune(self, rules: RuleList) -> RuleList:
+        """Drop the rules that no longer pay."""
+        while len(rules) > 1 and not self.is_better(rules, shorter := self.shorten(rules)):
+            rules = shorter
+        return rules
+
+    def shorten(self, rules: RuleList) -> RuleList:
+        """Drop the rule that pays least, or let one of the last rules' classes be the default."""
+        costs = np.array([self.evidence.cost(rule) for rule in rules.rules[:-1]])
+        trials = [rules.without(int((rules.losses() - self.price * costs).argmin()))]
+        last = {rule.label: position for position, rule in enumerate(rules.rules[:-1])}
+        last.pop(rules.rules[-1].label, None)
+        for position in sorted(last.values())[-2:]:
+            trials.append(rules.without(position).with_default(rules.rules[position].label))
+        return max((trial.settled() for trial in trials), key=self.profit)

@@ -1,0 +1,123 @@
+"""A finished list as ordinary rules."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from expertshell.learners.compact.clauses import Clause, Draft, Gap
+from expertshell.learners.compact.lists import RuleList
+from expertshell.learners.examples import Examples
+from expertshell.learners.terms import has_code_for_others
+from expertshell.learners.trees.binning import Feature, Ints, Kind
+from expertshell.learners.trees.decimals import shortest_between, significant
+from expertshell.learners.trees.paths import Path, condition_of, extend
+from expertshell.learners.trees.tree import Grouping, Threshold
+from expertshell.model.base import RuleBase
+from expertshell.model.conditions import (
+    Condition,
+    Constant,
+    Known,
+    Membership,
+    Not,
+    all_of,
+    any_of,
+    compare,
+)
+from expertshell.model.domains import Choice, Date
+from expertshell.model.rules import Assignment, ClassSupport, Policy, Rule
+from expertshell.tables.column import MISSING
+
+
+def round_thresholds(rules: RuleList) -> RuleList:
+    """Move each threshold to the shortest decimal that divides the rows at its rule as before."""
+    evidence, drafts = rules.evidence, []
+    for position, rule in enumerate(rules.rules):
+        for clause in rule.clauses:
+            feature = evidence.features[clause.column]
+            if feature.kind is Kind.NUMBER and isinstance(clause.codes, range):
+                at_stake = evidence.possible(rule.without(clause.column)) & (
+                    rules.first >= position
+                )
+                cells = evidence.codes[clause.column, at_stake]
+                ends = (
+                    _rounded(x, cells, feature) for x in (clause.codes.start, clause.codes.stop)
+                )
+                rule = rule.with_clause(clause._replace(codes=range(*ends)))
+        drafts.append(rule)
+    return RuleList(evidence, drafts)
+
+
+def _rounded(edge: int, cells: Ints, feature: Feature) -> int:
+    """An edge is the first code above a threshold."""
+    below, above = cells[(cells < edge) & (cells != MISSING)], cells[cells >= edge]
+    if not 0 < edge < feature.size:
+        return edge
+    low = int(below.max()) if len(below) else edge - 1
+    high = int(above.min()) if len(above) else edge
+    return int(feature.numbers.searchsorted(_threshold(feature, low, high), "right"))
+
+
+def _threshold(feature: Feature, below: int, above: int) -> float:
+    low, high = feature.numbers.item(below), feature.numbers.item(above)
+    return (low + high) // 2 if isinstance(feature.domain, Date) else shortest_between(low, high)
+
+
+def write(rules: RuleList, examples: Examples) -> RuleBase:
+    written = []
+    for draft, counts in zip(rules.rules, rules.support.tolist(), strict=True):
+        conclusion = Assignment(examples.goal.name, Constant(examples.labels[draft.label]))
+        support = [(x, _count(y)) for x, y in zip(examples.labels, counts, strict=True) if y]
+        premise = premise_of(draft, examples.inputs.features)
+        written.append(Rule(premise, conclusion, support=ClassSupport(tuple(support))))
+    *inputs, goal = examples.attributes({x.column for rule in rules.rules for x in rule.clauses})
+    return RuleBase((*inputs, replace(goal, policy=Policy.ORDER)), tuple(written))
+
+
+def premise_of(rule: Draft, features: list[Feature]) -> Condition:
+    return all_of(_condition(clause, features) for clause in rule.clauses)
+
+
+def _condition(clause: Clause, features: list[Feature]) -> Condition:
+    feature = features[clause.column]
+    known = Known(feature.name)
+    if len(clause.codes) in (0, feature.size):
+        return known if clause.codes else Not(known)
+    test = _test(clause, features)
+    if clause.gap is Gap.OPEN:
+        return test
+    return all_of([known, test]) if clause.gap is Gap.FAILS else any_of([Not(known), test])
+
+
+def _test(clause: Clause, features: list[Feature]) -> Condition:
+    """A clause is worded as the path to a tree's node would be."""
+    column, codes, feature = clause.column, clause.codes, features[clause.column]
+    if has_code_for_others(feature):
+        return _test_with_others(clause, feature)
+    turns: list[tuple[Threshold | Grouping, int]]
+    if feature.kind is Kind.NUMBER and isinstance(codes, range):
+        turns = [
+            (Threshold(column, edge - 1, _threshold(feature, edge - 1, edge)), branch)
+            for edge, branch in ((codes.start, 1), (codes.stop, 0))
+            if 0 < edge < feature.size
+        ]
+    else:
+        turns = [(Grouping(column, np.isin(range(feature.size), list(codes)).astype(int), 2), 1)]
+    path: Path = {}
+    for test, branch in turns:
+        path = extend(path, test, [[0], [1]], features)[branch] or {}
+    return condition_of(path)
+
+
+def _test_with_others(clause: Clause, feature: Feature) -> Condition:
+    """The unlisted values cannot be named, so a set that has them is written by what it lacks."""
+    assert isinstance(feature.domain, Choice)
+    negated = feature.size - 1 in clause.codes
+    named = [x for code, x in enumerate(feature.domain.values) if (code in clause.codes) != negated]
+    if len(named) == 1:
+        return compare(feature.name, "≠" if negated else "=", named[0])
+    test = Membership(feature.reference, tuple(named))
+    return Not(test) if negated else test
+
+
+def _count(weight: float) -> float:
+    return round(weight, 2) if weight >= 1 else significant(weight, 2)

@@ -1,0 +1,111 @@
+"""Putting a table in the terms of an expert's base: its names, types and spellings."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from expertshell.learners.columns import read_column
+from expertshell.learners.examples import Examples
+from expertshell.learners.trees.binning import (
+    Coded,
+    Feature,
+    Inputs,
+    Kind,
+    code_categories,
+    code_numbers,
+)
+from expertshell.model.base import RuleBase
+from expertshell.model.conditions import Constant
+from expertshell.model.domains import Boolean, Choice, Date, Number, Unlisted, whole_if_possible
+from expertshell.model.errors import InputError
+from expertshell.model.names import listing, suggestion
+from expertshell.model.rules import Attribute
+from expertshell.model.values import Value, show
+from expertshell.tables import Table
+
+
+def reconcile(base: RuleBase, examples: Examples, table: Table) -> tuple[RuleBase, Examples]:
+    """The base with all its names declared, as learned rules need, and the examples recoded."""
+    goal, labels, notes = _goal(base, examples)
+    attributes = base.attribute | {goal.name: goal}
+    columns = []
+    for column in map(Coded, examples.inputs.features, examples.inputs.codes):
+        name = base.vocabulary.find(column.feature.name)
+        if name is None:
+            columns.append(column)
+        elif name in base.inputs:
+            attributes[name] = _completed(base.inputs[name], column.feature)
+            columns += _recoded(column, attributes[name], table)
+        else:
+            notes.append(f"Left out {column.feature.name}, which the expert's rules work out.")
+    base = replace(
+        base,
+        attributes=tuple(replace(x, declared=True) for x in attributes.values()),
+        relations=tuple(replace(x, declared=True) for x in base.relations),
+    )
+    inputs = Inputs([x for x in columns if x.feature.size > 1], examples.inputs.rows)
+    return base, replace(examples, inputs=inputs, goal=goal, labels=labels, notes=notes)
+
+
+def has_code_for_others(feature: Feature) -> bool:
+    """Whether the last code stands for all the values that an `ELSE OTHER` list lacks."""
+    return isinstance(feature.domain, Choice) and feature.size > len(feature.domain.values)
+
+
+def _goal(base: RuleBase, examples: Examples) -> tuple[Attribute, tuple[Value, ...], list[str]]:
+    """The goal with room for all the table's classes, and those in the expert's spelling."""
+    concluded = [name for name in base.attribute if base.rules_for[name] or name in base.goals]
+    name = base.vocabulary.find(examples.goal.name)
+    if name not in concluded or base.attribute[name].formula:
+        hint = suggestion(examples.goal.name, concluded)
+        raise InputError(f"the expert's base has no rules for {examples.goal.name}", hint)
+    goal = base.attribute[name]
+    domain, terms = goal.domain, [rule.terms[0] for rule in base.rules_for[name]]
+    constants = [whole_if_possible(x.value) for x in terms if isinstance(x, Constant)]
+    if isinstance(domain, Number) and not goal.declared and len(constants) == len(terms):
+        domain = Choice(tuple(dict.fromkeys(constants)))
+    if not isinstance(domain, Choice | Boolean):
+        hint = f"List its classes: GOAL {name}: {' | '.join(map(show, examples.labels))}"
+        raise InputError(
+            f"the expert's {name} is {domain}, but classes are learned", hint, goal.span
+        )
+
+    listed = Choice(domain.values)
+    found = [listed.find(label) for label in examples.labels]
+    new = [x for x, match in zip(examples.labels, found, strict=True) if match is None]
+    if len(new) == len(found) or (new and isinstance(domain, Boolean)):
+        message = f"the expert's {name} is {domain}, but the table has {listing(map(show, new))}"
+        raise InputError(message, "Spell the classes alike in both.", goal.span)
+    labels = tuple(x if y is None else y for x, y in zip(examples.labels, found, strict=True))
+    if not new or isinstance(domain, Boolean):
+        return replace(goal, domain=domain), labels, []
+    note = f"Added {listing(map(show, new), 'and')} to the expert's values of {name}."
+    return replace(goal, domain=replace(domain, values=(*domain.values, *new))), labels, [note]
+
+
+def _completed(attribute: Attribute, feature: Feature) -> Attribute:
+    """An undeclared choice has only the values that rules mention. The table knows the rest."""
+    own, seen = attribute.domain, feature.domain
+    if attribute.declared or not (isinstance(own, Choice) and isinstance(seen, Choice)):
+        return attribute
+    new = [value for value in seen.values if own.find(value) is None]
+    return replace(attribute, domain=replace(own, values=(*own.values, *new)))
+
+
+def _recoded(column: Coded, attribute: Attribute, table: Table) -> list[Coded]:
+    """The column as the expert declared it; none if learned rules could not test it so."""
+    feature, name, domain = column.feature, attribute.name, attribute.domain
+    renamed = [Coded(replace(feature, name=name), column.codes)]
+    if isinstance(domain, Number | Date):
+        if type(feature.domain) is type(domain):
+            return renamed
+        return [code_numbers(name, domain, read_column(table, name, domain).data)]
+    if not isinstance(domain, Choice | Boolean):
+        values = feature.domain.values if isinstance(feature.domain, Choice) else [None]
+        is_text = feature.kind is Kind.CATEGORY and all(isinstance(x, str) for x in values)
+        return renamed if is_text else []
+    codes, size = read_column(table, name, domain).data, len(domain.values)
+    if isinstance(domain, Choice) and domain.unlisted is Unlisted.OTHER:
+        domain = replace(domain, ordered=False)
+        return [code_categories(name, domain, size + 1, np.minimum(codes, size))]
+    return [code_categories(name, domain, size, codes)]
