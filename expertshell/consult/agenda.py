@@ -18,6 +18,7 @@ from expertshell.engine.program import Program, Step
 from expertshell.engine.recursion import Stratum
 from expertshell.engine.voting import Election
 from expertshell.model.bindings import outer_variables, variables_in
+from expertshell.model.collection import without_collection
 from expertshell.model.conditions import Expression, Pattern, conjuncts, names_in
 from expertshell.model.rules import Rule
 
@@ -33,6 +34,7 @@ class Reason(NamedTuple):
 
 
 class Agenda:
+    @without_collection()
     def __init__(
         self, program: Program, memory: Memory, goals: Sequence[str], estimate: bool
     ) -> None:
@@ -40,6 +42,7 @@ class Agenda:
         self._stakes = dict.fromkeys(goals, Stake.ESTIMATE if estimate else Stake.STATUS)
         self.outlook = Outlook(program, memory)
         self.reasons: dict[str, Reason] = {}
+        self._standing = {goal: (place, -1.0) for place, goal in enumerate(goals)}
         self._contests: dict[str, list[tuple[Contest, float]]] = {}  # each with its weight
         self._needs: dict[str, dict[frozenset[Any] | None, float]] = defaultdict(dict)
         if not memory.pending:
@@ -103,8 +106,10 @@ class Agenda:
         needs = self._needs[want.name]
         is_new, before = want.only not in needs, needs.get(want.only, 0)
         needs[want.only] = before + (1 - before) * reason.need
-        if want.name not in self.reasons or reason.need > self.reasons[want.name].need:
-            self.reasons[want.name] = reason
+        # The reason to cite serves the earliest goal, and among those needs it most.
+        standing = self._standing[reason.reader][0], -reason.need
+        if want.name not in self._standing or standing < self._standing[want.name]:
+            self._standing[want.name], self.reasons[want.name] = standing, reason
         return is_new
 
     def _local_needs(self, step: Step, only: frozenset[Any] | None) -> Iterable[Need]:

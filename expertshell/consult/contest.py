@@ -14,6 +14,7 @@ from expertshell.consult.outlook import (
     Prospect,
     Want,
     at_least,
+    of_distinct,
 )
 from expertshell.engine.decision import Decision
 from expertshell.engine.index import bits
@@ -88,9 +89,11 @@ class Contest:
             if outlook.memory.lacks(name):
                 for position in regions.keys() & parts.keys():
                     parts[position].append(outlook.of_region(name, regions[position]))
+        prospects = {position: of_distinct(tests) for position, tests in parts.items()}
         for position in index.remainders.keys() & parts.keys():
-            parts[position].append(outlook.prospect(self._decision.remainders[position]))
-        return {position: at_least(len(tests), tests) for position, tests in parts.items()}
+            rest = outlook.prospect(self._decision.remainders[position])
+            prospects[position] = at_least(2, [prospects[position], rest])
+        return prospects
 
     def _conclusion(self, position: int) -> Prospect | None:
         """What a computed conclusion still needs, if anything."""

@@ -144,6 +144,20 @@ def form(pattern: Pattern) -> tuple[Value | None, ...]:
     return tuple(term.value if isinstance(term, Constant) else None for term in pattern.terms)
 
 
+def of_distinct(tests: Sequence[Prospect]) -> Prospect:
+    """`at_least` all of these, where each tests another attribute. Large bases spend most here."""
+    true, standing, doubt = 1.0, 1.0, 0.0
+    if_true: dict[Want, float] = {}
+    for chance, against, needs, _ in tests:
+        true, standing, doubt = true * chance, standing * (1 - against), doubt + against
+        if_true.update(needs)
+    if_false = {want: test.false / doubt for test in tests if test.false for want in test.if_false}
+    false = max(SLIM, 1 - standing) if doubt else 0
+    if not true and not all(test.true for test in tests):
+        return Prospect(0, false, {}, if_false)
+    return Prospect(max(SLIM, true), false, if_true, if_false)
+
+
 def at_least(count: int, parts: Sequence[Prospect]) -> Prospect:
     """Of `count` parts holding; it fails when so many fail that too few are left."""
     if len(parts) <= 1:

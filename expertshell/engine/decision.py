@@ -27,6 +27,7 @@ class Decision:
     def __init__(self, evaluator: Evaluator, attribute: Attribute, rules: Sequence[Rule]) -> None:
         self.attribute = attribute
         self.name = attribute.name
+        self.base = evaluator.base
         self._evaluator = evaluator
         if evaluator.base.is_yes_no_fact(self.name) and not any(x.is_default for x in rules):
             rules = [*rules, Rule(ALWAYS, Assignment(self.name, Constant(False)))]

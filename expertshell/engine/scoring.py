@@ -11,10 +11,10 @@ from expertshell.engine.bulk import (
     DECIDED,
     STATUSES,
     BulkDecision,
-    BulkElection,
     BulkFormula,
     Verdicts,
 )
+from expertshell.engine.bulk_voting import BulkElection
 from expertshell.engine.cases import Facts
 from expertshell.engine.decision import Decision, Formula
 from expertshell.engine.memory import Memory

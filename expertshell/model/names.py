@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_LISTED = 12
 # NFKC would also do this, but it makes one word of m² and m2.
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
@@ -58,11 +57,11 @@ def misspelling_of(text: str, words: Iterable[str]) -> str | None:
     return nearest(text, alike, cutoff=0.8) or next(shuffled, None)
 
 
-def listing(words: Iterable[str], last: str = "or") -> str:
+def listing(words: Iterable[str], last: str = "or", most: int = 12) -> str:
     """`a, b or c`, cut short if it is long."""
     items = list(words)
-    if len(items) > _LISTED:
-        items[_LISTED - 1 :] = [f"{len(items) - _LISTED + 1} more"]
+    if len(items) > most:
+        items[most - 1 :] = [f"{len(items) - most + 1} more"]
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
 
 

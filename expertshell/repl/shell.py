@@ -57,6 +57,7 @@ class Shell:
     def status_line(self) -> str:
         """The conclusions that are still possible."""
         talk, parts = self.bench.talk, []
+        most = max(2, 7 // max(1, len(talk.goals)))
         for goal in talk.goals:
             status = talk.result.status(goal)
             if goal in self.bench.kb.base.relation:
@@ -64,7 +65,9 @@ class Shell:
             elif status is Status.DECIDED or not self.question:
                 parts.append(f"{goal} = {show(talk.result[goal])} ({status})")
             else:
-                parts.append(f"{goal}: {listing(map(show, talk.possible(goal))) or 'open'}")
+                parts.append(
+                    f"{goal}: {listing(map(show, talk.possible(goal)), most=most) or 'open'}"
+                )
         answered = [counted(len(talk.answers), "answer")] if talk.answers else []
         return " │ ".join([*parts, *answered]) or "No rules yet: load, learn, or type one"
 

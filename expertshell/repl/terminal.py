@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import textwrap
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -59,7 +61,20 @@ def _statements(typed: str) -> list[str]:
 
 
 def _write(text: str) -> None:
-    print_formatted_text(FormattedText(highlight(printable(text))), style=STYLE)
+    lines = (piece for line in printable(text).split("\n") for piece in _wrapped(line))
+    print_formatted_text(FormattedText(highlight("\n".join(lines))), style=STYLE)
+
+
+def _wrapped(line: str) -> list[str]:
+    """A long line goes on under its own start, so that the branches of a proof stay whole."""
+    width = shutil.get_terminal_size().columns - 1
+    margin = line[: len(line) - len(line.lstrip(" │├└─"))]
+    if len(line) <= width or len(margin) > width - 30:
+        return [line]
+    hanging = re.sub("[└─]", " ", margin).replace("├", "│") + "     "
+    return textwrap.wrap(
+        line, width, subsequent_indent=hanging, break_on_hyphens=False, break_long_words=False
+    )
 
 
 class _Completer(Completer):

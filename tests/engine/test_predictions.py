@@ -1,4 +1,5 @@
 import random
+import re
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import polars as pl
 import pytest
 
 from expertshell import InputError, Notice, parse
-from expertshell.engine import scoring
+from expertshell.engine import bulk, descent, scoring
 from tests.bases import CREDIT
 from tests.consult.test_questions import flat_rules
 from tests.generated import random_tree
@@ -69,22 +70,35 @@ def test_a_threshold_is_exact_to_the_last_bit():
     assert [kb.run({"x": x})["low"] for x in values] == [True, True, False, False]
 
 
-@pytest.mark.parametrize("leaves", [20, 300, 1100])
-def test_many_rules_over_several_blocks(leaves, monkeypatch):
-    monkeypatch.setattr(scoring, "_BLOCK", 403)
-    rng = random.Random(leaves)
-    paths, kinds = random_tree(rng, [f"a{x}" for x in range(12)], leaves)
-    kb = parse(flat_rules(paths, kinds, support=True))
-    cases = [
-        {
-            name: None
-            if rng.random() < 0.02
-            else f"v{rng.randrange(size)}"
-            if size
-            else rng.random()
-            for name, size in kinds.items()
-        }
-        for _ in range(1000)
+def random_rows(kinds, rng, count, gaps):
+    def cell(size):
+        return f"v{rng.randrange(size + 1)}" if size else round(rng.random(), 2)
+
+    return [
+        {x: None if rng.random() < gaps else cell(size) for x, size in kinds.items()}
+        for _ in range(count)
     ]
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_many_rules_over_several_blocks(seed, descending, monkeypatch):
+    """A tree's rules, shuffled; some lack leaves, have a default, or overlap and so are no tree."""
+    monkeypatch.setattr(scoring, "_BLOCK", 403)
+    monkeypatch.setattr(bulk, "_MANY_ROWS", 0 if descending else 10**9)
+    monkeypatch.setattr(descent, "_ROWS", 128)
+    rng = random.Random(seed)
+    paths, kinds = random_tree(rng, [f"a{x}" for x in range(12)], [60, 300, 600][seed % 3])
+    paths = [
+        ([(x, sign, round(y, 2) if sign != "=" else y) for x, sign, y in tests], z)
+        for tests, z in paths
+    ]
+    paths = [path for path in paths if seed % 2 or rng.random() < 0.9]
+    paths += [(paths[0][0][:1], "a")] * (seed == 11)
+    text = flat_rules(paths, kinds, True, rng) + "\nOTHERWISE d SUPPORT {d: 1}" * (seed % 4 == 0)
+    kb = parse(re.sub(r"(v\d) COST", r"\1 ELSE OTHER COST", text))
+    cases = random_rows(kinds, rng, 600, gaps=0.02 * (seed > 2))
     results = [kb.run(case) for case in cases]
-    assert kb.score(cases)[:, :2].rows() == [(x["y"], x.status()) for x in results]
+    expected = [(x["y"], x.status(), getattr(x.outcome("y").rule, "label", None)) for x in results]
+    assert kb.score(cases).rows() == expected
+    assert (descent.find_tree(kb.program.step_for["y"]) is None) == (seed == 11)
