@@ -6,6 +6,7 @@ The rules are the leaves of a scikit-learn tree, written for each engine with th
 column merged. Every engine's answers are checked against the tree's. Our input checks are on.
 """
 
+import gc
 import json
 import random
 import tempfile
@@ -160,6 +161,7 @@ def time_questions(folder):
     for size in SIZES:
         kb, times = expertshell.load(folder / f"{size}.rules"), []
         kb.run({})
+        gc.collect()  # or the first question pays for sweeping what the peers have loaded
         for _ in range(20):
             start, talk = time.process_time(), kb.consult()
             while question := talk.next_question():

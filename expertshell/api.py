@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from expertshell.consult.consultation import Consultation
@@ -35,6 +34,7 @@ class KnowledgeBase:
 
     def __init__(self, base: RuleBase, report: "Report | None" = None) -> None:
         self._base = base
+        self._program: Program | None = None
         self._report = report
         self._scorers: dict[tuple[str, ...], Scorer] = {}
 
@@ -47,9 +47,11 @@ class KnowledgeBase:
         """What the learner found beside the rules. It is not saved or pickled with them."""
         return self._report
 
-    @cached_property
+    @property
     def program(self) -> Program:
-        return Program(self._base)
+        """Compiled when it is first needed."""
+        self._program = self._program or Program(self._base)
+        return self._program
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -71,7 +73,7 @@ class KnowledgeBase:
         self, case: Mapping[str, Any] | None = None, facts: Facts = (), estimate: bool = True
     ) -> Result:
         """Decide one case. An input that it does not give counts as "don't know"."""
-        program = self.program
+        program = self._program or self.program
         return Result(program, program.run({} if case is None else case, facts), estimate)
 
     def consult(

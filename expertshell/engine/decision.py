@@ -16,8 +16,7 @@ from expertshell.model.errors import InputError
 from expertshell.model.rules import Assignment, Attribute, Policy, Rule
 from expertshell.model.values import Value
 
-_DECIDED = Status.DECIDED  # an enum is slow to look a member up in
-
+_Verdict: TypeAlias = tuple[int, Outcome, Value | None]
 Conclude: TypeAlias = Callable[[Memory], set[Value | None]]
 
 
@@ -48,7 +47,7 @@ class Decision:
                 self.concluding[term.value] = self.concluding.get(term.value, 0) | 1 << position
             else:
                 self._computed[position] = self._compile_conclusion(rule)
-        self._verdicts: list[tuple[int, Outcome] | None] = [None] * (len(self.rules) + 1)
+        self._verdicts: list[_Verdict | None] = [None] * (len(self.rules) + 1)
 
     @property
     def has_variables(self) -> bool:
@@ -61,16 +60,18 @@ class Decision:
         return not rule.is_default, -rule.number if by_order else rule.priority
 
     def fire(self, memory: Memory) -> None:
-        true, possible = self.index.match(memory.values)
-        if possible & self._unindexed:
+        values = memory.values
+        true, possible = self.index.match(values)
+        if self._unindexed:
             true, possible = self._test_remainders(memory, true, possible)
         # Most often the strongest true rule has no rival left, and one AND shows it.
-        rivals, outcome = self._verdicts[true.bit_length()] or self._verdict(true.bit_length() - 1)
+        top = true.bit_length()
+        rivals, outcome, value = self._verdicts[top] or self._verdict(top - 1)
         if possible & rivals:
             outcome = self._settle(memory, true, possible)
+            value = outcome.value if outcome.status is Status.DECIDED else None
         memory.outcomes[self.name] = outcome
-        if outcome.status is _DECIDED:
-            memory.values[self.name] = outcome.value
+        values[self.name] = value
 
     def decide(self, memory: Memory) -> Outcome:
         """The outcome that `fire` would enter."""
@@ -133,14 +134,14 @@ class Decision:
                 names = rule.reads() if outer_variables(rule.terms) else names_in(rule.terms[0])
                 yield from filter(memory.lacks, names)
 
-    def _verdict(self, top: int) -> tuple[int, Outcome]:
+    def _verdict(self, top: int) -> _Verdict:
         """The rules that could stop this one from deciding alone, and the outcome if none does."""
         rivals, outcome = self.index.everything, UNDECIDED
         if top >= 0 and isinstance(term := self.rules[top].terms[0], Constant):
             rivals = (rivals ^ self.concluding[term.value]) >> self.floors[top] << self.floors[top]
             outcome = self._decided(term.value, top)
-        self._verdicts[top + 1] = rivals, outcome
-        return rivals, outcome
+        self._verdicts[top + 1] = verdict = rivals, outcome, outcome.value
+        return verdict
 
     def _settle(self, memory: Memory, true: int, possible: int) -> Outcome:
         true, in_play = self._drop_outranked(true, possible)

@@ -141,10 +141,10 @@ class RuleIndex:
         """The rules whose simple tests are all true, and those of which none is false."""
         possible, unsure = self.everything, 0
         for name, cuts, allowed, testing in self._ranges:
-            if (value := values.get(name)) is None:
+            try:  # costs nothing while the value is there
+                possible &= allowed[bisect_right(cuts, values[name])]
+            except (KeyError, TypeError):
                 unsure |= testing
-            else:
-                possible &= allowed[bisect_right(cuts, value)]
         for name, by_value, by_default, testing in self._choices:
             if (value := values.get(name)) is None:
                 unsure |= testing
@@ -162,6 +162,7 @@ class RuleIndex:
             elif stop is None or start < stop:
                 toggles[start] ^= 1 << position
             else:
+                toggles[start] ^= 0  # without a cut to compare it with, None would pass for a value
                 continue
             if stop is not None:
                 toggles[stop] ^= 1 << position
