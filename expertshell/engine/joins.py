@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -47,6 +47,7 @@ class Search:
     memory: Memory
     certain: bool = True
     before: tuple[int, int] | None = None  # match only facts older than this
+    allowance: Iterator[int] | None = None  # one is spent on each fact matched; then none match
     doubted: bool = False  # something was unknown, so more may be possible than is certain
     lost: bool = False  # a row was dropped for want of a value, so anything may be possible
 
@@ -149,6 +150,8 @@ class Join:
                 joined = chain.from_iterable(facts.origins for _ in rows)
             else:
                 joined = (row + fact for row in rows for fact in facts.origins)
+            if search.allowance:
+                joined = compress(joined, search.allowance)
             if (before := search.before) is None:
                 return joined
             arity = len(pattern.terms)

@@ -1,7 +1,7 @@
 """Deriving the facts of a group of relations by semi-naive evaluation."""
 
 from collections.abc import Iterable, Iterator
-from itertools import compress, count, filterfalse, islice
+from itertools import count, filterfalse, islice
 from operator import length_hint
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ from expertshell.model.rules import Rule
 MAX_FACTS = 10_000_000
 # Only recursion that computes new values can go on for ever, so only it has these two limits.
 MAX_ROUNDS = 100_000
-MAX_COMPUTED = 1_000_000
+MAX_MATCHES = 3_000_000
 
 _FRESH = "\0"  # marks the name under which the facts of the last round are matched
 _BATCH = 500_000
@@ -53,7 +53,7 @@ class Stratum:
         self.reads = {x for name in names for x in base.reads[name]} - set(names)
         self._opening = [self._plan(rule, rule.condition) for rule in rules]
         self._recurring = [self._plan(x, v) for x in rules for v in self._variants(x.condition)]
-        self._inventing = {plan.rule.number for plan in self._recurring if _invents(plan.rule)}
+        self._inventing = [plan.rule for plan in self._recurring if _invents(plan.rule)]
 
     @without_collection()
     def fire(self, memory: Memory) -> None:
@@ -99,19 +99,16 @@ class Stratum:
         relations = search.memory.relations
         relations |= {name: Extension.of(facts[name]) for name in self.names}
         plans, firings = self._opening, count(1)
-        allowance = iter(range(1, MAX_COMPUTED))  # one is spent on each match that computes
+        if self._inventing:
+            search.allowance = iter(range(1, MAX_MATCHES))
         for rounds in count(1):
             fresh: dict[str, dict[Row, Origin]] = {}
             for plan in plans:
                 rule, target = plan.rule, facts[plan.rule.target]
                 matches = plan.conclude(plan.join.rows(search), search)
-                if rule.number in self._inventing:
-                    matches = compress(matches, allowance)
                 found = _novel(matches, target, Origin((self.position, next(firings)), rule))
-                if rule.number in self._inventing and (
-                    rounds > MAX_ROUNDS or not length_hint(allowance)
-                ):
-                    raise _endless(rule)
+                if search.allowance and (rounds > MAX_ROUNDS or not length_hint(search.allowance)):
+                    raise _endless(rule if rule in self._inventing else self._inventing[0])
                 target.add(found)
                 fresh[rule.target] = fresh[rule.target] | found if fresh.get(rule.target) else found
             if not self._recurring or not any(fresh.values()):
@@ -180,7 +177,7 @@ def _invents(rule: Rule) -> bool:
 def _endless(rule: Rule) -> LimitError:
     return LimitError(
         f"rule {rule.label} seems to recurse for ever: recursion that computes values may take "
-        f"{MAX_ROUNDS:,} rounds and {MAX_COMPUTED:,} matches, and may not overflow",
+        f"{MAX_ROUNDS:,} rounds and {MAX_MATCHES:,} matches, and may not overflow",
         "Give it a condition that ends it, such as ?n < 100.",
         rule.span,
     )

@@ -179,11 +179,17 @@ def test_a_guard_is_tested_before_what_it_guards():
 
 
 @pytest.mark.parametrize(
-    "step", ["n(?x) THEN n(?x + 1)", "n(?x) THEN n(?x * 2)", "n(?x) ∧ n(?y) THEN n(?x + ?y)"]
+    "step",
+    [
+        "n(?x) THEN n(?x + 1)",
+        "n(?x) THEN n(?x * 2)",
+        "n(?x) ∧ n(?y) ∧ ?y ≥ ?x THEN n(?y + 1)",
+        "n(?x) ∧ n(?y) THEN n(?x + ?y)",
+    ],
 )
 def test_endless_recursion_is_stopped_and_its_rule_named(step, monkeypatch):
     monkeypatch.setattr(recursion, "MAX_ROUNDS", 2000)
-    monkeypatch.setattr(recursion, "MAX_COMPUTED", 20_000)
+    monkeypatch.setattr(recursion, "MAX_MATCHES", 20_000)
     with pytest.raises(LimitError, match="rule grow"):
         parse(f"FACT n(1) RULE grow: IF {step}").run()
 
