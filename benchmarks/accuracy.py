@@ -9,19 +9,22 @@ a rule file that was saved and loaded again.
 import argparse
 import csv
 import tempfile
+import warnings
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import expertshell
-from expertshell.learners import METHODS
+from expertshell.learners import METHODS, rank_loss
 from expertshell.tables import Table, encode, infer_choice, infer_domain, read_table
 
 FOLDS = 5
 ONE_FOLD_ONLY = {"adult"}
 NUMERIC_TARGETS = {"abalone", "auto-mpg"}
+RANKED = "bank"
 
 
 class Figures(NamedTuple):
@@ -44,20 +47,47 @@ def score(predicted: np.ndarray, test: Table, is_numeric: bool) -> float:
     return float(np.mean([column.labels[code] for code in column.data] == predicted.astype(object)))
 
 
-def cross_validate(name: str, table: Table, method: str, scratch: Path) -> Figures:
+def lambda_of(kb: expertshell.KnowledgeBase, test: Table) -> float:
+    """The rank loss Λ of the scores for the rarer of two classes."""
+    target = test.names[-1]
+    column = encode(test, target, infer_choice(test, target))
+    rare = np.bincount(column.data).argmin()
+    scores = kb.score(test, scores=True)[f"{target}_score_{column.labels[rare]}"]
+    return rank_loss(column.data == rare, scores)
+
+
+def folds(name: str, table: Table) -> Iterator[tuple[Table, Table]]:
+    """Each fold's training and test rows."""
     fold = np.empty(len(table), int)
     fold[np.random.default_rng(0).permutation(len(table))] = np.arange(len(table)) % FOLDS
-    figures = []
     for held_out in range(1 if name in ONE_FOLD_ONLY else FOLDS):
-        training, test = (
-            table.take(np.flatnonzero(x)) for x in (fold != held_out, fold == held_out)
+        yield (
+            table.take(np.flatnonzero(fold != held_out)),
+            table.take(np.flatnonzero(fold == held_out)),
         )
-        path = scratch / f"{name}-{method}-{held_out}.rules"
-        expertshell.learn(training, target=table.names[-1], method=method).save(path)
-        kb = expertshell.load(path)
+
+
+def learn_and_reload(table: Table, method: str, **options: Any) -> expertshell.KnowledgeBase:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "learned.rules")
+        expertshell.learn(table, target=table.names[-1], method=method, **options).save(path)
+        return expertshell.load(path)
+
+
+def cross_validate(name: str, table: Table, method: str) -> tuple[Figures, float | None]:
+    """And Λ, for the table that is ranked."""
+    figures, losses = [], []
+    for training, test in folds(name, table):
+        kb = learn_and_reload(training, method)
         accuracy = score(kb.predict(test), test, name in NUMERIC_TARGETS)
         figures.append(Figures(accuracy, len(kb.rules), kb.condition_count))
-    return mean(figures)
+        losses += [lambda_of(kb, test)] if name == RANKED else []
+    return mean(figures), float(np.mean(losses)) if losses else None
+
+
+def table_paths(folder: Path) -> dict[str, Path]:
+    paths = {path.name.split(".")[0]: path for path in sorted(folder.glob("*.csv*"))}
+    return {name: path for name, path in paths.items() if name != "peers"}
 
 
 def read_peers(folder: Path) -> dict[str, dict[str, Figures]]:
@@ -79,17 +109,19 @@ def print_row(*cells: str | Figures) -> None:
 def report(folder: Path, paths: dict[str, Path], methods: list[str], measure: str) -> None:
     tables = {name: read_table(path) for name, path in paths.items()}
     print(f"| Learner | Table | {measure} | Rules | Conditions |\n|---|---|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for method in methods:
-            figures = []
-            for name, table in tables.items():
-                figures.append(cross_validate(name, table, method, Path(scratch)))
-                print_row(method, name, figures[-1])
-            print_row(f"**{method}**", "**mean**", mean(figures))
+    rankings = []
+    for method in methods:
+        figures = []
+        for name, table in tables.items():
+            found, loss = cross_validate(name, table, method)
+            figures.append(found)
+            rankings += [f"{method} {loss:.4f}"] if loss else []
+            print_row(method, name, found)
+        print_row(f"**{method}**", "**mean**", mean(figures))
     for peer, recorded in read_peers(folder).items():
         if recorded.keys() >= tables.keys():
             print_row(peer, "mean", mean([recorded[name] for name in tables]))
-    print()
+    print(f"\nΛ on {RANKED}: {', '.join(rankings)}\n" if rankings else "")
 
 
 def main() -> None:
@@ -100,8 +132,8 @@ def main() -> None:
     folder, names = arguments.folder, arguments.names
     if not (folder / "peers.csv").is_file():
         parser.error(f"{folder} has no peers.csv")
-    paths = {path.name.split(".")[0]: path for path in sorted(folder.glob("*.csv*"))}
-    del paths["peers"]
+    paths = table_paths(folder)
+    warnings.simplefilter("ignore", expertshell.Notice)
     if strays := [name for name in names if name not in paths and name not in METHODS]:
         parser.error(f"neither a method nor a table: {', '.join(strays)}")
     methods = [name for name in METHODS if name in names] or list(METHODS)

@@ -67,6 +67,32 @@ def compare(rows: int, leaves: int | None, repeats: int) -> None:
     )
 
 
+def compare_voting(rows: int, trees: int, leaves: int) -> None:
+    from lightgbm import LGBMClassifier
+    from sklearn.ensemble import RandomForestClassifier
+
+    (x, y), (x_test, y_test) = generate(rows, 0), generate(HELD_OUT, 1)
+    table = as_table(x, y)
+    ours, kb = timed(
+        lambda: expertshell.learn(table, "y", "voting", trees=trees, max_leaves=leaves), 3
+    )
+    accuracy = np.mean(kb.predict(as_table(x_test, y_test)) == y_test)
+    print(f"\n| {trees} trees of {leaves} leaves, {rows:,} rows | Seconds | Ratio | Accuracy |")
+    print(f"|---|--:|--:|--:|\n| voting | {ours:.3f} | | {accuracy:.4f} |")
+    peers = {
+        "scikit-learn's forest": RandomForestClassifier(
+            trees, max_leaf_nodes=leaves, random_state=0
+        ),
+        "LightGBM": LGBMClassifier(n_estimators=trees, num_leaves=leaves, n_jobs=1, verbose=-1),
+    }
+    for name, peer in peers.items():
+        theirs, _ = timed(lambda peer=peer: peer.fit(x, y), 3)
+        peer_accuracy = peer.score(x_test, y_test)
+        if accuracy < peer_accuracy - ACCURACY_SLACK:
+            sys.exit(f"voting scores {accuracy:.4f}, and {name} {peer_accuracy:.4f}")
+        print(f"| {name} | {theirs:.3f} | {theirs / ours:.2f} | {peer_accuracy:.4f} |")
+
+
 def learn_a_million(options: dict[str, Any]) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the whole process: Python and the table included."""
     table = as_table(*generate(1_000_000, 0))
@@ -88,6 +114,7 @@ def main() -> None:
     compare(230_000, 64, repeats=3)
     compare(5_000, 64, repeats=9)
     compare(5_000, None, repeats=9)
+    compare_voting(230_000, trees=20, leaves=16)
 
 
 if __name__ == "__main__":

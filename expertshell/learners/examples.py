@@ -1,7 +1,7 @@
 """A table made ready to learn from: typed and coded inputs, and the answer for each row."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +22,7 @@ from expertshell.learners.trees.binning import (
     Coded,
     Floats,
     Inputs,
+    Ints,
     code_categories,
     code_intervals,
     code_numbers,
@@ -56,10 +57,15 @@ class Examples:
     answers: NDArray[Any]  # each row's class, as its place in `labels`, or its number
     columns: list[ColumnUse]
     notes: list[str]
+    table: Table  # the rows that these were made from
 
     @property
     def task(self) -> Task:
         return "classes" if self.labels else "numbers"
+
+    def part(self, rows: Ints) -> "Examples":
+        inputs, table = self.inputs.take(rows), self.table.take(rows)
+        return replace(self, inputs=inputs, answers=self.answers[rows], table=table)
 
     def attributes(self, columns: Iterable[int]) -> tuple[Attribute, ...]:
         """The declarations of rules that use these inputs."""
@@ -123,7 +129,8 @@ def prepare(table: Table, target: str, settings: Settings, task: Task | None) ->
         for column in uses
         if column.use == "id-like"
     ]
-    return Examples(Inputs(coded, len(table)), goal, labels, answers, uses, table.notes + notes)
+    inputs = Inputs(coded, len(table))
+    return Examples(inputs, goal, labels, answers, uses, table.notes + notes, table)
 
 
 def _read_target(

@@ -1,7 +1,7 @@
 """Model trees: a short linear formula in each leaf, and the tests that suit such leaves."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from expertshell.learners.trees.binning import Floats, Inputs, Ints
 from expertshell.learners.trees.criteria import Criterion
 from expertshell.learners.trees.decimals import rounded
 from expertshell.learners.trees.targets import TINY, Numbers
-from expertshell.learners.trees.tree import Sample, Terms
+from expertshell.learners.trees.tree import Formula, Sample
 
 PREDICTORS = 10  # the work grows with the cube of their number
 SURVEYED_ROWS = 5000  # enough to choose them by
@@ -21,21 +21,19 @@ TERM_PRICE = 0.3  # low, for the plane that a formula follows is already smoothe
 RIDGE = 1e-10
 
 
-class Formula(NamedTuple):
-    intercept: float
-    terms: Terms
-
-
 class Planes(Numbers):
     """The sums are of the products of 1, y and the predictors: all that least squares needs."""
 
-    def __init__(self, values: Floats, inputs: Inputs, max_terms: int) -> None:
+    def __init__(self, values: Floats, inputs: Inputs, max_terms: int, spares: bool) -> None:
+        """`spares` is whether there will be room for a spare formula wherever a term has gaps."""
         super().__init__(values)
         self.inputs = inputs
         self.max_terms = max_terms
+        self.spares = spares
         self.columns = self._choose_predictors(max(PREDICTORS, max_terms))
         standardised = _standardised(inputs, self.columns, np.arange(inputs.rows))
         self.predictors, self.medians, self.units, self.known = standardised
+        self.gappy = [c for c, known in zip(self.columns, self.known, strict=True) if known < 1]
         self.parameters = len(self.columns) + 1
         # Variables are numbered 1, y, predictors…, and the first three sums are those of Numbers.
         pairs = combinations_with_replacement(range(self.parameters + 1), 2)
@@ -107,7 +105,8 @@ class Planes(Numbers):
         return np.asarray(residual @ met[self.places] @ residual)
 
     def _terms(self, sums: Floats, usable: np.ndarray | bool = True) -> list[int]:
-        return sorted(_select(sums[self.places], self.known * usable, self.max_terms, TERM_PRICE))
+        served = np.ceil(self.known) if self.spares else self.known
+        return sorted(_select(sums[self.places], served * usable, self.max_terms, TERM_PRICE))
 
     def _residual(self, sums: Floats, terms: list[int]) -> Floats:
         """y less its least-squares fit to these predictors, as a weighted sum of the variables."""
@@ -117,14 +116,16 @@ class Planes(Numbers):
         residual[used] = -np.linalg.lstsq(products[used][:, used], products[used, 1])[0]
         return residual
 
-    def formula(self, sample: Sample, parent: Floats | None) -> Formula | None:
+    def formula(
+        self, sample: Sample, parent: Floats | None, barred: Sequence[int] = ()
+    ) -> Formula | None:
         """A leaf's formula, fitted without its rows that lack a term, and rounded to be read."""
 
         def fitted(rows: Sample) -> Floats:
             return self.total(rows) if parent is None else self.inherit(self.total(rows), parent)
 
         varies = np.ptp(self.predictors.take(sample.rows, axis=1), axis=1) > 0
-        terms = self._terms(fitted(sample), varies)
+        terms = self._terms(fitted(sample), varies & ~np.isin(self.columns, barred))
         columns = [self.columns[term] for term in terms]
         x = np.array([self.inputs.numbers(column, sample.rows) for column in columns])
         if not terms or (lacking := np.isnan(x).any(axis=0)).all():

@@ -17,6 +17,7 @@ from expertshell.learners.trees.criteria import (
 from expertshell.learners.trees.formulas import Planes, Residuals
 from expertshell.learners.trees.fragments import grow_to_fitted_size, mean_loss, ranking_loss
 from expertshell.learners.trees.growing import Grower
+from expertshell.learners.trees.leaves import fit_leaves
 from expertshell.learners.trees.oblique import ObliqueSplitter
 from expertshell.learners.trees.pruning import (
     Pessimist,
@@ -64,6 +65,8 @@ def induce(
 
     root = _grow(grower, sample, settings, rng)
     _prune(root, grower, sample, settings, rng)
+    if isinstance(target, Planes):
+        fit_leaves(root, target, settings.max_leaves, settings.max_depth)
     rules, columns = _writer(examples, target, settings).write(root)
     meter.finish()
 
@@ -79,7 +82,8 @@ def target_for(examples: Examples, settings: Settings, formulas: bool) -> Target
         weights = examples.class_weights(settings.class_weight)
         return Classes(examples.answers, len(examples.labels), weights)
     if formulas:
-        return Planes(examples.answers, examples.inputs, settings.max_terms)
+        is_unlimited = settings.max_leaves is None and settings.max_depth is None
+        return Planes(examples.answers, examples.inputs, settings.max_terms, is_unlimited)
     return Numbers(examples.answers)
 
 

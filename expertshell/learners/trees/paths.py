@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from expertshell.learners.trees.binning import Feature, Ints, Kind
-from expertshell.learners.trees.tree import Grouping, Terms, Test, Threshold
+from expertshell.learners.trees.tree import Grouping, Presence, Terms, Test, Threshold
 from expertshell.model.conditions import (
     And,
     Comparator,
@@ -73,6 +73,9 @@ def extend(
         taken = group_of[test.route[codes]]
         sets = [codes[taken == index] for index in range(len(groups))]
         return [path | {test.column: _one_of(feature, x)} if len(x) else None for x in sets]
+    if isinstance(test, Presence):  # of a column that is not tested on the way
+        known = Known(features[test.column].name)
+        return [path | {test.column: Clause((answer,))} for answer in (known, Not(known))]
     key: int | Terms
     subject: Expression
     if isinstance(test, Threshold):
@@ -120,14 +123,16 @@ def _one_of(feature: Feature, codes: Ints) -> Clause:
     assert isinstance(feature.domain, Choice | Boolean)
     name, values = feature.name, feature.domain.values
     conditions: list[Condition] = []
-    if len(codes) == 1:
+    # One more code stands for all that an ELSE OTHER list lacks, and cannot be named.
+    is_open, has_others = feature.size > len(values), codes[-1] == len(values)
+    if len(codes) == 1 and not has_others:
         conditions = [compare(name, "=", values[codes[0]])]
     elif feature.kind is Kind.ORDERED:
         if codes[0] > 0:
             conditions.append(compare(name, "≥", values[codes[0]]))
         if codes[-1] < feature.size - 1:
             conditions.append(compare(name, "≤", values[codes[-1]]))
-    elif len(codes) <= max(LONG_SET, feature.size / 2):
+    elif not has_others and (is_open or len(codes) <= max(LONG_SET, feature.size / 2)):
         conditions = [Membership(feature.reference, tuple(values[code] for code in codes))]
     else:
         others = tuple(values[code] for code in np.delete(np.arange(feature.size), codes))

@@ -61,10 +61,6 @@ class Target(ABC):
                 fitted[child] = self.inherit(child.sums, fitted[node])
         return fitted
 
-    def parents(self, root: Node) -> dict[Node, Floats]:
-        """What each node's parent is fitted to."""
-        return {child: sums for node, sums in self.fitted(root).items() for child in node.children}
-
     def total(self, sample: Sample) -> Floats:
         return self.tally(sample, np.zeros((1, len(sample.rows)), np.intp), 1)[:, 0]
 

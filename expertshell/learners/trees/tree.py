@@ -72,6 +72,19 @@ class Grouping(NamedTuple):
         return answers
 
 
+class Presence(NamedTuple):
+    """`column IS KNOWN`, for a numeric column. Every row can answer it."""
+
+    column: int
+
+    @property
+    def branches(self) -> int:
+        return 2
+
+    def answers(self, inputs: Inputs, rows: Ints) -> Ints:
+        return np.isnan(inputs.numbers(self.column, rows)).astype(np.intp)
+
+
 Terms: TypeAlias = tuple[tuple[int, float], ...]  # columns, with their coefficients
 
 
@@ -98,7 +111,12 @@ class Oblique(NamedTuple):
         return np.where(np.isnan(total), MISSING, total > self.value)
 
 
-Test: TypeAlias = Threshold | Grouping | Oblique
+Test: TypeAlias = Threshold | Grouping | Presence | Oblique
+
+
+class Formula(NamedTuple):
+    intercept: float
+    terms: Terms
 
 
 class Candidate(NamedTuple):
@@ -134,6 +152,7 @@ class Node:
     split: Split | None = None
     children: Sequence[Node] = ()
     histogram: Floats | None = None  # of a large leaf that may yet be split
+    formula: Formula | None = None  # of a leaf in a model tree
 
     def walk(self) -> Iterator[Node]:
         """The node and all below it, parents first."""

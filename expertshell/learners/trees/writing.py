@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from expertshell.learners.trees.binning import Feature, Floats, Kind
+from expertshell.learners.trees.binning import Feature, Kind
 from expertshell.learners.trees.decimals import rounded, significant
-from expertshell.learners.trees.formulas import Planes
 from expertshell.learners.trees.paths import Path, condition_of, extend, linear
 from expertshell.learners.trees.targets import TOLERANCE, Classes, Numbers
 from expertshell.learners.trees.tree import Grouping, Node, Oblique, Sample, pool
@@ -116,16 +115,14 @@ class NumberWriter(Writer):
     def __init__(self, goal: str, features: Sequence[Feature], target: Numbers) -> None:
         super().__init__(goal, features)
         self.target = target
-        self.parents: dict[Node, Floats] = {}  # what each node's parent is fitted to
-
-    def write(self, root: Node) -> Written:
-        self.parents = self.target.parents(root)
-        return super().write(root)
 
     def conclude(self, nodes: list[Node]) -> tuple[Assignment, Support]:
         sample = pool([node.gather() for node in nodes])
         mean = self._mean(sample)
-        value = self._formula(sample, self.parents.get(nodes[0])) or Constant(mean)
+        value: Expression = Constant(mean)
+        if formula := nodes[0].formula:
+            self.columns.update(dict(formula.terms))
+            value = linear(*formula, self.features)
         return Assignment(self.goal, value), MeanSupport(_count(nodes[0].sums.item(0)), mean)
 
     def _mean(self, sample: Sample) -> float:
@@ -136,13 +133,6 @@ class NumberWriter(Writer):
             return low
         mean = float(np.average(values, weights=sample.weights))
         return rounded(mean, min(high - low, abs(mean) + (high - low) / 1e6) / 1000)
-
-    def _formula(self, sample: Sample, parent: Floats | None) -> Expression | None:
-        formula = self.target.formula(sample, parent) if isinstance(self.target, Planes) else None
-        if formula is None:
-            return None
-        self.columns.update(dict(formula.terms))
-        return linear(*formula, self.features)
 
 
 def _count(weight: float) -> float:

@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from expertshell.learners.trees.binning import Floats, Inputs, Ints
-from expertshell.learners.trees.formulas import Formula, Planes
 from expertshell.learners.trees.targets import TINY, TOLERANCE, Numbers, Target
 from expertshell.learners.trees.tree import (
     NO_ROWS,
     Node,
-    Oblique,
     Sample,
     Threshold,
     pool,
@@ -48,13 +46,13 @@ def place(root: Node, inputs: Inputs) -> Placement:
             reached.append(here)
             continue
         test = node.split.test
-        assert not isinstance(test, Oblique)
-        codes = inputs.codes[test.column]
-        above = codes > test.code if isinstance(test, Threshold) else (test.route == 1).take(codes)
-        below = ~above
-        if inputs.has_gaps[test.column]:
-            is_open |= here & (gaps := codes == MISSING)
-            above |= gaps
+        if isinstance(test, Threshold) and not inputs.has_gaps[test.column]:  # kept quick
+            above = inputs.codes[test.column] > test.code
+            below = ~above
+        else:
+            answers = test.answers(inputs, np.arange(inputs.rows))
+            below, above = answers != 1, answers != 0
+            is_open |= here & below & above
         stack += [(node.children[1], here & above), (node.children[0], here & below)]
     leaves = np.zeros(inputs.rows, np.min_scalar_type(len(reached)))
     for index, here in enumerate(reached):
@@ -92,10 +90,7 @@ class Ballots:
     def __init__(self, root: Node, target: Target, by_vote: bool) -> None:
         self.root, self.target, self.by_vote = root, target, by_vote
         self.sums = np.array([leaf.sums for leaf in root.leaves()]).T
-        self.formulas: list[Formula | None] = []
-        if isinstance(target, Planes):
-            parents = target.parents(root)
-            self.formulas = [target.formula(x.sample, parents.get(x)) for x in root.leaves()]
+        self.formulas = [leaf.formula for leaf in root.leaves()]
 
     def cast(self, inputs: Inputs, placement: Placement) -> Floats:
         """Class by row, the tree's shares. For a number, one line of estimates."""

@@ -11,11 +11,13 @@ from expertshell.learners.examples import Examples
 from expertshell.learners.losses import rank_loss
 from expertshell.learners.options import Settings
 from expertshell.learners.progress import Meter
-from expertshell.learners.trees.binning import Floats, Ints
+from expertshell.learners.trees.binning import Floats, Inputs, Ints
 from expertshell.learners.trees.decimals import significant
+from expertshell.learners.trees.formulas import Planes
 from expertshell.learners.trees.gaps import recode, with_telling_gaps
 from expertshell.learners.trees.growing import Grower
 from expertshell.learners.trees.induction import criterion_for, target_for
+from expertshell.learners.trees.leaves import fit_leaves
 from expertshell.learners.trees.splitting import Splitter
 from expertshell.learners.trees.targets import TINY, Classes, Numbers
 from expertshell.learners.trees.tree import Node, Oblique, Sample
@@ -107,6 +109,9 @@ class Ensemble:
             return False
         placement = place(root, self.inputs)
         recount(root, placement, weights, self.target)
+        if isinstance(self.target, Planes):
+            fit_leaves(root, self.target, settings.max_leaves, settings.max_depth)
+            placement = place(root, self.inputs)
         ballots = Ballots(root, self.target, settings.policy == "vote")
         said, weight = ballots.cast(self.inputs, placement), 1.0
         if settings.max_error is not None or settings.weights != "equal":
@@ -155,8 +160,11 @@ class Ensemble:
         """What the trees together say of the rows that they were grown on."""
         return self._totals / sum(member.weight for member in self.members)
 
-    def poll(self, codes: Ints) -> Iterator[tuple[Floats, float]]:
-        """What each tree says of other rows, and its weight."""
-        inputs = recode(codes, self.inputs.features)
+    def read(self, codes: Ints) -> Inputs:
+        """Other rows, column by row and with their gaps MISSING, as the trees see them."""
+        return recode(codes, self.inputs.features)
+
+    def poll(self, inputs: Inputs) -> Iterator[tuple[Floats, float]]:
+        """What each tree says of some rows, and its weight."""
         for ballots, weight in self.members:
             yield ballots.cast(inputs, place(ballots.root, inputs)), weight

@@ -57,5 +57,5 @@ class Learnedness:
 
 
 def rate(rows: int, classes: int, trees: int) -> float:
-    """How far one tree moves the weights. Many rows bear more; many classes or few trees need it."""
+    """How far a tree moves the weights. Many rows bear more; many classes or few trees need it."""
     return float(min((rows / 500) ** 0.25 * math.log2(max(classes, 2)) ** 0.5 * 12 / trees, 1.5))

@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 from expertshell.learners.examples import Examples
+from expertshell.learners.expert import Expert
 from expertshell.learners.findings import Findings
 from expertshell.learners.options import Settings
 from expertshell.learners.progress import Meter, Progress
+from expertshell.learners.terms import reconcile
 from expertshell.learners.trees.targets import Classes, Numbers
 from expertshell.learners.trees.writing import ClassWriter, NumberWriter, Writer
 from expertshell.learners.voting.ensemble import Ensemble
+from expertshell.learners.voting.joining import error_of, join
 from expertshell.learners.voting.report import VotingReport
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
@@ -16,6 +19,14 @@ from expertshell.model.rules import Policy, Rule, Voter
 
 
 def learn_voters(examples: Examples, settings: Settings, progress: Progress | None) -> Findings:
+    expert, review, notes = None, None, []
+    class_weights = examples.class_weights(settings.class_weight)
+    if settings.start:
+        start, examples = reconcile(settings.start, examples, examples.table)
+        expert, notes = Expert(start, examples, examples.table), examples.notes
+    if class_weights is not None:  # fixed now, for a fold of the trial may lack a rare class
+        weights = dict(zip(examples.labels, class_weights.tolist(), strict=True))
+        settings = replace(settings, class_weight=weights)
     ensemble, meter = Ensemble(examples, settings), Meter(progress)
     ensemble.grow(meter)
     if not ensemble.members:
@@ -24,8 +35,12 @@ def learn_voters(examples: Examples, settings: Settings, progress: Progress | No
         )
         raise InputError(message, "Raise max_error, or max_leaves.")
     base = _write(ensemble)
+    if expert:
+        review = expert.review()
+        base, told = join(expert, ensemble.weight_for(error_of(review)), base)
+        notes = [*notes, *told]
     meter.finish()
-    return Findings(base, report=VotingReport(examples, ensemble))
+    return Findings(base, None, VotingReport(examples, ensemble, review), notes)
 
 
 def _write(ensemble: Ensemble) -> RuleBase:

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from expertshell.learners.voting.ensemble import Ensemble
 
 COLUMN_SHARE = 0.4
-NUMBER_COLUMN_SHARE = 0.4
 ROW_SHARE = 0.6
 
 
@@ -35,9 +34,7 @@ class Plan:
 def subspaces(plan: Plan, ensemble: Ensemble) -> None:
     """Each node is offered other columns."""
     columns = len(ensemble.inputs.features)
-    offered = max(
-        1, round((COLUMN_SHARE if ensemble.examples.labels else NUMBER_COLUMN_SHARE) * columns)
-    )
+    offered = max(1, round(COLUMN_SHARE * columns))
 
     def offer(nodes: list[Node]) -> np.ndarray:
         return ensemble.rng.random((columns, len(nodes))).argsort(axis=0) < offered

@@ -23,7 +23,8 @@ class Teacher:
 
         `codes` is column by row, like `Inputs.codes`, and may have gaps.
         """
-        votes = np.asarray(sum(said for said, _ in self.ensemble.poll(codes)))
+        inputs = self.ensemble.read(codes)
+        votes = np.asarray(sum(said for said, _ in self.ensemble.poll(inputs)))
         # Learnedness is the log-likelihood of these probabilities, so they are what was fitted.
         odds = np.exp(self.ensemble.learnedness.rate * (votes - votes.max(axis=0)))
         return np.asarray((odds / odds.sum(axis=0)).T)

@@ -1,0 +1,58 @@
+"""An expert's base joins the trees as one more voter."""
+
+from dataclasses import replace
+
+from expertshell.learners.expert import Expert, Review
+from expertshell.model.base import RuleBase
+from expertshell.model.conditions import ALWAYS, Constant, compare
+from expertshell.model.domains import Boolean, Choice
+from expertshell.model.rules import Assignment, Policy, Role, Rule, Voter
+
+
+def join(expert: Expert, weight: float, trees: RuleBase) -> tuple[RuleBase, list[str]]:
+    """The whole base, and what the user must be told of it."""
+    base, goal = expert.base, expert.goal
+    notes = [f"The expert has weight {weight:g} beside the trees. Edit WEIGHT to give it more say."]
+    own = base.rules_for[goal.name]
+    if base.is_yes_no_fact(goal.name) and not expert.defaults:
+        own = [*own, Rule(ALWAYS, Assignment(goal.name, Constant(False)))]
+    base = replace(base, rules=tuple(rule for rule in base.rules if rule.target != goal.name))
+    if goal.policy is not Policy.PRIORITY or any(type(x.terms[0]) is not Constant for x in own):
+        # A voter goes by priority and names its classes. Other rules get their own attribute.
+        name = _unused(f"{goal.name}_by_expert", {*base.attribute, *trees.attribute})
+        moved = (replace(rule, conclusion=Assignment(name, rule.terms[0])) for rule in own)
+        verdict = replace(goal, name=name, role=Role.DERIVED)
+        base = replace(base, attributes=(*base.attributes, verdict), rules=(*base.rules, *moved))
+        assert isinstance(goal.domain, Choice | Boolean)
+        own = [
+            Rule(compare(name, "=", value), Assignment(goal.name, Constant(value)))
+            for value in goal.domain.values
+        ]
+        notes.append(f"The expert's rules now give {name}, and its voter passes that on.")
+
+    names = {voter.name for voter in base.voters}
+    renamed = {voter.name: _unused(voter.name, names) for voter in trees.voters}
+    voters = [Voter(_unused("expert", names), weight)] if own else []
+    rules = [replace(rule, voter=voters[0].name) for rule in own]
+    rules += [replace(rule, voter=renamed[rule.voter]) for rule in trees.rules]
+    voters += [replace(voter, name=renamed[voter.name]) for voter in trees.voters]
+    attributes = trees.attribute | base.attribute | {goal.name: trees.attribute[goal.name]}
+    return replace(
+        base,
+        attributes=tuple(sorted(attributes.values(), key=lambda x: x.role is not Role.INPUT)),
+        rules=(*base.rules, *rules),
+        voters=(*base.voters, *voters),
+    ), notes
+
+
+def error_of(review: Review) -> float:
+    """Among the rows that the expert's rules speak of."""
+    objections = review.objections
+    wrong = sum(sum(objection.instead.values()) for objection in objections)
+    return wrong / rows if (rows := sum(objection.rows for objection in objections)) else 1.0
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
