@@ -218,6 +218,8 @@ def _check_words(method: Method, settings: Settings, has_classes: bool) -> None:
 def idle_options(settings: Settings, task: Task) -> dict[str, str]:
     """The options that have no effect under these settings, and what they would need."""
     idle = {}
+    if "residuals" in settings.strategy:
+        idle["criterion"] = "a strategy other than residuals, which has its own"
     if settings.strategy and task == "classes":
         idle["max_terms"] = "a numeric target"
     if settings.prune != "chi2" and not settings.early_stop:

@@ -26,13 +26,13 @@ NUMBERS = {"x": [1, 2, 3, 5], "y": [0.5, -1.5, 2.5, 4.0]}
         (CREDIT, "credit", "c54", {}, "no method c54\nDid you mean c45"),
         (CREDIT, "credit", "c45", {"max_dept": 1}, "no option max_dept\nDid you mean max_depth"),
         (CREDIT, "credit", "c45", {"loss": "class"}, "c45 has no option loss\n.* fragment"),
-        (CREDIT, "credit", None, {"max_terms": 2}, "c45 has no option max_terms"),
+        (CREDIT, "credit", "c45", {"max_terms": 2}, "c45 has no option max_terms"),
         (CREDIT, "credit", None, {"max_depth": -1}, "max_depth cannot be -1\n.* from 0"),
         (CREDIT, "credit", None, {"max_leaves": 2.5}, "max_leaves cannot be 2.5"),
         (CREDIT, "credit", None, {"min_leaf": float("nan")}, "min_leaf cannot be nan"),
         (CREDIT, "credit", None, {"window": True}, "window cannot be True"),
         (CREDIT, "credit", None, {"prune": "pesimistic"}, "Did you mean pessimistic"),
-        (CREDIT, "credit", None, {"prune": "penalty"}, "prune cannot be penalty for c45"),
+        (CREDIT, "credit", "c45", {"prune": "penalty"}, "prune cannot be penalty for c45"),
         (CREDIT, "credit", "cart", {"criterion": "variance"}, "criterion cannot be variance"),
         (CREDIT, "credit", None, {"class_weight": {"yse": 2}}, "no class yse"),
         (CREDIT, "credit", None, {"class_weight": {"yes": 0}}, "class_weight cannot be"),
@@ -111,7 +111,7 @@ def test_a_whole_number_quantity_is_a_number():
     learned = learn(table, "z")
     assert (learned.method, learned.base.attribute["z"].domain) == ("model-tree", Number())
     assert "Took z for a number" in learned.notes[0]
-    assert learn(table, "z", types={"z": "category"}).method == "c45"
+    assert learn(table, "z", types={"z": "category"}).method == "compact"
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -137,3 +137,17 @@ def test_the_listed_defaults_are_the_defaults(method):
     table, target = mixed(120, 0), "z" if method.task == "numbers" else "y"
     assert method.options.keys() <= OPTIONS.keys()
     assert rules(table, target, method.name, **method.options) == rules(table, target, method.name)
+
+
+def test_an_id_column_with_too_many_words_to_list_is_left_out():
+    rows = np.arange(120_000)
+    table = {"code": [f"c{row}" for row in rows], "x": rows % 2, "y": np.where(rows % 2, "a", "b")}
+    learned = learn(table, "y", "c45")
+    assert [column.use for column in learned.columns] == ["id-like", "input", "target"]
+    assert any("code, which looks like an id" in note for note in learned.notes)
+
+
+@pytest.mark.parametrize("last", ["a", None])
+def test_what_is_noticed_while_types_are_inferred_is_told(last):
+    table = {"doors": ["2", "3", "4", "5more"] * 5, "y": [*"abab" * 4, "a", "b", "a", last]}
+    assert any("doors is read as categories" in x for x in learn(table, "y", "c45").notes)

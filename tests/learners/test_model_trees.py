@@ -40,6 +40,20 @@ def test_gaps_do_not_bend_a_formula():
     assert fit(table, "y", "model-tree").predict({"x": [1, 9]}) == pytest.approx([10, 34], abs=0.2)
 
 
+def test_a_case_that_lacks_a_term_gets_a_spare_formula():
+    table = uniform(600, "xu")
+    table["y"] = 7 + 3 * table["x"] + 20 * table["u"]
+    table["x"][::10] = np.nan
+    first, second = rules(table, "y", "model-tree", min_leaf=400)
+    assert first.startswith("IF x IS KNOWN THEN y = ")
+    assert second.startswith("IF x IS UNKNOWN THEN y = ")
+    kb = fit(table, "y", "model-tree", min_leaf=400)
+    assert [rule.support.weight for rule in kb.rules] == [540, 60]
+    assert kb.predict({"x": [1, None], "u": [1, 9]}) == pytest.approx([30, 202], abs=1.5)
+    assert len(rules(table, "y", "model-tree", max_leaves=1)) == 1
+    assert len(rules(table, "y", "model-tree", max_depth=0)) == 1
+
+
 def test_formulas_stay_short_among_many_columns():
     table = uniform(500, [f"x{i}" for i in range(25)])
     table["y"] = 4 * table["x23"] - 2 * table["x7"] + table["x12"] / 100

@@ -118,9 +118,15 @@ class Inputs:
         self.rows = rows
         self.codes = np.array([c.codes for c in columns], np.int32).reshape(len(columns), rows)
         self.has_gaps = [bool(codes.min() == MISSING) for codes in self.codes]
-        self.bins = [_bin_edges(*column) for column in columns]
-        # In a histogram each column has a slot for its gaps, and then one for each bin.
-        self.first_slots = np.cumsum([0, *map(len, self.bins)])
+
+    @cached_property
+    def bins(self) -> list[Ints]:
+        return list(map(_bin_edges, self.features, self.codes))
+
+    @cached_property
+    def first_slots(self) -> Ints:
+        """In a histogram each column has a slot for its gaps, and then one for each bin."""
+        return np.cumsum([0, *map(len, self.bins)])
 
     @cached_property
     def slots(self) -> Ints:

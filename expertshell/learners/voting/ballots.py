@@ -1,5 +1,6 @@
 """What one grown tree says of many rows: what the engine will make of its rules."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -37,13 +38,23 @@ class Placement(NamedTuple):
 
 
 def place(root: Node, inputs: Inputs) -> Placement:
-    """For a small tree, testing whole columns is far faster than dividing the rows."""
-    reached: list[np.ndarray] = []
-    stack, is_open = [(root, np.ones(inputs.rows, bool))], np.zeros(inputs.rows, bool)
+    size = len(root.leaves())
+    leaves, reached = np.zeros((2, inputs.rows), np.min_scalar_type(size))
+    for index, here in enumerate(_reach(root, inputs)):
+        np.maximum(leaves, here.view(np.uint8) * leaves.dtype.type(index), out=leaves)
+        reached += here.view(np.uint8)
+    open_rows = (reached > 1).nonzero()[0]
+    reach = list(_reach(root, inputs.take(open_rows))) if len(open_rows) else [[]] * size
+    return Placement(leaves.astype(np.intp), open_rows, np.array(reach, bool))
+
+
+def _reach(root: Node, inputs: Inputs) -> Iterator[np.ndarray]:
+    """Which rows reach each leaf. In a small tree, whole columns are tested faster than parts."""
+    stack = [(root, np.ones(inputs.rows, bool))]
     while stack:
         node, here = stack.pop()
         if node.split is None:
-            reached.append(here)
+            yield here
             continue
         test = node.split.test
         if isinstance(test, Threshold) and not inputs.has_gaps[test.column]:  # kept quick
@@ -52,14 +63,7 @@ def place(root: Node, inputs: Inputs) -> Placement:
         else:
             answers = test.answers(inputs, np.arange(inputs.rows))
             below, above = answers != 1, answers != 0
-            is_open |= here & below & above
         stack += [(node.children[1], here & above), (node.children[0], here & below)]
-    leaves = np.zeros(inputs.rows, np.min_scalar_type(len(reached)))
-    for index, here in enumerate(reached):
-        np.maximum(leaves, here.view(np.uint8) * leaves.dtype.type(index), out=leaves)
-    open_rows = is_open.nonzero()[0]
-    reach = np.array([here.take(open_rows) for here in reached])
-    return Placement(leaves.astype(np.intp), open_rows, reach)
 
 
 def recount(root: Node, placement: Placement, weights: Floats | None, target: Target) -> None:

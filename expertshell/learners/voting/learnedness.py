@@ -58,4 +58,5 @@ class Learnedness:
 
 def rate(rows: int, classes: int, trees: int) -> float:
     """How far a tree moves the weights. Many rows bear more; many classes or few trees need it."""
-    return float(min((rows / 500) ** 0.25 * math.log2(max(classes, 2)) ** 0.5 * 12 / trees, 1.5))
+    usual = 0.1 * (rows / 500) ** 0.25 * math.log2(max(classes, 2)) ** 0.5
+    return float(min(usual * (120 / trees) ** 0.75, 1.5))

@@ -90,7 +90,11 @@ def residuals(plan: Plan, ensemble: Ensemble) -> None:
 
 def learnedness(plan: Plan, ensemble: Ensemble) -> None:
     """Each row weighs f′(l): the less it has been learned, the more."""
-    plan.weights = ensemble.learnedness.slopes()
+    slopes = ensemble.learnedness.slopes()
+    if ensemble.examples.labels:
+        plan.weights = slopes
+    else:  # rows near the mean can never be learned, and would drag every leaf towards it
+        plan.tilt = slopes if plan.tilt is None else plan.tilt * slopes
 
 
 STRATEGIES: dict[str, Callable[[Plan, Ensemble], None]] = {
