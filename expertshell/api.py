@@ -9,7 +9,7 @@ from expertshell.consult.consultation import Consultation
 from expertshell.consult.result import Result
 from expertshell.engine.cases import Facts
 from expertshell.engine.program import Program
-from expertshell.examples import cited, locate_base, locate_table
+from expertshell.examples import cited, locate_base, locate_scenes, locate_table
 from expertshell.files import PathLike, read_text, write_text
 from expertshell.language.loading import TREE_SUFFIXES, read_base
 from expertshell.language.printer import print_base
@@ -190,18 +190,62 @@ def parse(text: str, name: str = "<text>") -> KnowledgeBase:
 
 
 def learn(
-    table: "TableSource", target: str, method: str | None = None, **options: Any
+    table: "TableSource", target: str | None = None, method: str | None = None, **options: Any
 ) -> KnowledgeBase:
     """Learn rules that give the target column from the others. What was left out is warned of.
 
-    `start` takes an expert's rules or tree, as a knowledge base or a path.
+    `start` takes an expert's rules or tree, as a knowledge base or a path. The method `winston`
+    takes a file of scenes for the table, and no target.
     """
     from expertshell import learners
 
     start = options.get("start")
     start = load(start) if isinstance(start, str | os.PathLike) else start
     options["start"] = start.base if isinstance(start, KnowledgeBase) else start
-    learned = learners.learn(locate_table(table), target, method, **options)
+    scenes = locate_scenes(table)
+    method = method or ("winston" if scenes else None)
+    learned = learners.learn(scenes or locate_table(table), target, method, **options)
     for note in learned.notes:
         warnings.warn(note, Notice, stacklevel=2)
     return KnowledgeBase(learned.base, learned.report)
+
+
+def from_sklearn(
+    model: Any,
+    inputs: Sequence[str] | None = None,
+    goal: str | None = None,
+    table: "TableSource" = None,
+) -> KnowledgeBase:
+    """A fitted tree or forest, as rules that predict exactly as it does.
+
+    `inputs` names the columns of a model that was fitted without names; by default x0, x1, …
+    `table` shows which columns hold True and False rather than numbers.
+    """
+    from expertshell.learners.extraction.sklearn_trees import tree_rules
+
+    return KnowledgeBase(tree_rules(model, inputs, goal, table))
+
+
+def from_perceptron(
+    weights: Sequence[float] | Mapping[str, float], threshold: float, goal: str = "y"
+) -> KnowledgeBase:
+    """The minimal exact rules for when the weights of the true inputs sum above the threshold."""
+    from expertshell.learners.extraction.weights import unit_rules
+
+    return KnowledgeBase(*unit_rules(weights, threshold, goal))
+
+
+def from_network(
+    weights: Sequence[Any],
+    biases: Sequence[Any],
+    activation: str = "step",
+    *,
+    scope: str = "local",
+    inputs: Sequence[str] | None = None,
+    goal: str = "y",
+    classes: Sequence[Any] | None = None,
+) -> KnowledgeBase:
+    """Rules of a network on yes/no inputs. Each layer has a matrix, inputs by units, and biases."""
+    from expertshell.learners.extraction.weights import network_rules
+
+    return KnowledgeBase(*network_rules(weights, biases, activation, scope, inputs, goal, classes))

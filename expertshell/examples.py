@@ -1,6 +1,7 @@
 """The bundled examples, which can be named wherever a base or a table is expected."""
 
 import os
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
@@ -11,14 +12,21 @@ from expertshell.model.names import nearest
 
 BASES = (".rules", ".yaml")
 TABLES = (".csv",)
+SCENES = (".scenes",)  # not a suffix: a file of scenes is YAML, as a tree is
 
 Source = TypeVar("Source")
 
 
-def bundled(suffixes: tuple[str, ...] = BASES + TABLES) -> list[Path]:
+def bundled(suffixes: tuple[str, ...] = BASES + TABLES + SCENES) -> list[Path]:
     folders = (Path(str(files(f"expertshell.{name}"))) for name in ("rules", "kb_examples"))
     paths = [path for folder in folders for path in sorted(folder.iterdir())]
-    return [path for suffix in suffixes for path in paths if path.suffix == suffix]
+    return [path for suffix in suffixes for path in paths if form_of(path) == suffix]
+
+
+def form_of(path: Path) -> str:
+    """The suffix of a bundled file, but for one of scenes."""
+    is_scenes = path.suffix == ".yaml" and re.search("(?m)^concept:", path.read_text("utf-8"))
+    return SCENES[0] if is_scenes else path.suffix
 
 
 def locate_base(name: PathLike) -> PathLike:
@@ -27,6 +35,20 @@ def locate_base(name: PathLike) -> PathLike:
 
 def locate_table(source: Source) -> Source | PathLike:
     return _locate(source, TABLES) if isinstance(source, str | os.PathLike) else source
+
+
+def locate_scenes(source: object) -> PathLike | None:
+    """The YAML file that is meant, if one is meant and not a table."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    text = str(source)
+    if text.lower().endswith((".yaml", ".yml")):
+        return _locate(text, SCENES)
+    if any(os.path.isfile(text + x) for x in ("", *TABLES)):  # noqa: PTH113
+        return None
+    if os.path.isfile(own := f"{text}.yaml") and text not in (x.stem for x in bundled(TABLES)):  # noqa: PTH113
+        return own
+    return next((path for path in bundled(SCENES) if path.stem == text), None)
 
 
 def _locate(name: PathLike, suffixes: tuple[str, ...]) -> PathLike:

@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from expertshell.cli.options import Force, Json, say_json
-from expertshell.examples import bundled, description
+from expertshell.examples import bundled, description, form_of
 from expertshell.files import read_bytes, replacing
 from expertshell.model.errors import FileError
 from expertshell.model.names import counted
 from expertshell.screen import say
 
-_KINDS = {".rules": "rules", ".yaml": "tree", ".csv": "table"}
+_KINDS = {".rules": "rules", ".yaml": "tree", ".csv": "table", ".scenes": "scenes"}
 
 
 def examples(
@@ -28,11 +28,11 @@ def examples(
         return say(named.read_text("utf-8").rstrip())
     if folder:
         return _copy(Path(folder), force)
-    rows = [(path.stem, _KINDS[path.suffix], description(path)) for path in bundled()]
+    rows = [(path.stem, _KINDS[form_of(path)], description(path)) for path in bundled()]
     if as_json:
         return say_json([dict(zip(("name", "kind", "about"), row, strict=True)) for row in rows])
     width = max(len(name) for name, _, _ in rows)
-    return say("\n".join(f"{name:{width}}  {kind:5}  {about}" for name, kind, about in rows))
+    return say("\n".join(f"{name:{width}}  {kind:6}  {about}" for name, kind, about in rows))
 
 
 def _copy(folder: Path, force: bool) -> None:

@@ -8,7 +8,7 @@ import typer
 from expertshell import learners
 from expertshell.api import KnowledgeBase
 from expertshell.cli.options import Force, Json, TableName, say_json, with_options, with_reading
-from expertshell.examples import locate_table
+from expertshell.examples import locate_scenes, locate_table
 from expertshell.language.printer import type_text
 from expertshell.model.domains import Choice
 from expertshell.model.errors import InputError
@@ -63,15 +63,21 @@ def learn(
     options: Any,
     reading: Any,
 ) -> None:
-    """Learn rules that give one column of a table from the others."""
-    rows = read_table(locate_table(table), **reading)
-    settings = learner_options(options, rows)
-    with progress_bar("Learning") as progress:
-        learned = learners.learn(
-            rows, required_target(target, rows), method, progress=progress, **settings
-        )
+    """Learn rules that give one column of a table from the others, or a concept from scenes."""
+    if (scenes := locate_scenes(table)) or method == "winston":
+        settings = {x: y if x in SWITCHES else typed_option(x, y) for x, y in options.items()}
+        learned = learners.learn(scenes or table, target, method or "winston", **settings)
+        read = [f"Read {counted(learned.rows, 'scene')} from {table}."]
+    else:
+        rows = read_table(locate_table(table), **reading)
+        settings = learner_options(options, rows)
+        with progress_bar("Learning") as progress:
+            learned = learners.learn(
+                rows, required_target(target, rows), method, progress=progress, **settings
+            )
+        read = _reading(rows, learned)
     kb = KnowledgeBase(learned.base)
-    for line in [*_reading(rows, learned), *(f"note: {note}" for note in learned.notes)]:
+    for line in [*read, *(f"note: {note}" for note in learned.notes)]:
         tell(line)
     if output:
         kb.save(output, force)

@@ -9,8 +9,9 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from expertshell.consult.casefiles import read_case_file
-from expertshell.consult.typed import is_fact, split_setting, typed_answer, typed_fact
+from expertshell.consult.typed import is_fact, split_setting, typed_answer
 from expertshell.engine.cases import by_relation
+from expertshell.language.facts import typed_fact
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
 from expertshell.screen import say, tell

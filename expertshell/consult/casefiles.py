@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from expertshell.consult.explanation import jsonable
-from expertshell.consult.typed import typed_fact
 from expertshell.engine.cases import read_answer
 from expertshell.files import PathLike, read_text, write_text
+from expertshell.language.facts import typed_fact
 from expertshell.language.printer import fact_text
 from expertshell.language.syntax import Source
 from expertshell.model.base import RuleBase

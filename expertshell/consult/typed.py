@@ -1,13 +1,10 @@
 """Answers and facts as people type them, on a command line or in the shell."""
 
 import re
-from typing import Any
 
-from expertshell.language import literals
-from expertshell.language.syntax import Source, parse_statements
 from expertshell.model.base import RuleBase
 from expertshell.model.domains import Boolean, Choice
-from expertshell.model.errors import Error, InputError
+from expertshell.model.errors import InputError
 from expertshell.model.names import fold
 from expertshell.model.rules import Attribute, Policy
 
@@ -50,18 +47,3 @@ def split_setting(base: RuleBase, text: str) -> tuple[str, str]:
 
 def is_fact(text: str) -> bool:
     return bool(_FACT.fullmatch(text.strip()))
-
-
-def typed_fact(text: str) -> tuple[Any, ...]:
-    """`parent(ann, bob)` as `("parent", "ann", "bob")`."""
-    hint = 'Write it like parent(ann, "Bob Lee").'
-    try:
-        statements = parse_statements(Source("", f"FACT {text}"))
-        name, *arguments = statements[0].phrase.parts[1].parts
-        if len(statements) == 1 and all(
-            x.kind in literals.NAMES or literals.is_literal(x) for x in arguments
-        ):
-            return (name.text, *map(literals.label, arguments))
-    except Error:
-        pass
-    raise InputError(f"{text.strip()} is not a fact", hint)

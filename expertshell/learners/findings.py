@@ -1,10 +1,13 @@
 """What a method hands back."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from expertshell.learners.trees.working import Working
 from expertshell.model.base import RuleBase
+
+if TYPE_CHECKING:
+    from expertshell.learners.concepts.trace import Trace
 
 
 class Report(Protocol):
@@ -15,6 +18,6 @@ class Report(Protocol):
 
 class Findings(NamedTuple):
     base: RuleBase
-    working: Working | None = None
+    working: "Working | Trace | None" = None
     report: Report | None = None
     notes: Sequence[str] = ()  # what the user must be told

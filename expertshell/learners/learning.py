@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from expertshell.learners.concepts.learning import is_scene_file, read_scenes
+from expertshell.learners.concepts.sample import read_sample
+from expertshell.learners.concepts.trace import Trace
 from expertshell.learners.examples import ColumnUse, prepare
 from expertshell.learners.findings import Findings, Report
 from expertshell.learners.methods import (
@@ -21,9 +25,10 @@ from expertshell.learners.options import Settings
 from expertshell.learners.progress import Progress
 from expertshell.learners.trees.working import Working
 from expertshell.model.base import RuleBase
+from expertshell.model.errors import InputError
 from expertshell.model.names import counted
 from expertshell.model.values import plain, show
-from expertshell.tables import TableSource, read_table
+from expertshell.tables import Table, TableSource, read_table
 
 
 @dataclass(frozen=True)
@@ -33,13 +38,13 @@ class Learned:
     rows: int  # that it was learned from
     notes: list[str]  # what the user must be told
     columns: list[ColumnUse]
-    working: Working | None  # with the option `explain`
+    working: Working | Trace | None  # with the option `explain`
     report: Report | None = None  # from the methods that have more to say than their rules
 
 
 def learn(
     table: TableSource,
-    target: str,
+    target: str | None = None,
     method: str | None = None,
     *,
     progress: Progress | None = None,
@@ -50,22 +55,48 @@ def learn(
     given = read_options(options)
     if chosen:
         check_options(chosen, given)
-    read = read_table(table)
-    examples = prepare(read, target, Settings(**given), task_of(chosen, given))
+    if chosen and chosen.task == "scenes":
+        return _from_scenes(chosen, table, target)
+    if is_scene_file(table):
+        hint = "Only the method winston learns from scenes."
+        raise InputError(f"{Path(str(table)).name} is YAML, and not a table", hint)
+    if target is None:
+        hint = "Give target. Only the method winston, which reads scenes, has none."
+        raise InputError("which column should the rules predict?", hint)
+    if chosen and chosen.task == "concept":
+        return _from_sample(chosen, read_table(table), target, Settings(**given))
+    examples = prepare(read_table(table), target, Settings(**given), task_of(chosen, given))
     if not chosen:
         chosen = METHODS[DEFAULT_METHODS[examples.task]]
         check_options(chosen, given)
-    settings = replace(settle(chosen, given, examples), source=table, table=read)
+    settings = replace(settle(chosen, given, examples), source=table)
 
     base, working, report, told = Findings(*chosen.learn(examples, settings, progress))
 
     rows = examples.inputs.rows
-    idle = idle_options(settings, examples.task)
+    idle = idle_options(chosen, settings, examples.task)
     notes = [*examples.notes, *told] + [
         f"{name} has no effect without {need}." for name, need in idle.items() if name in given
     ]
     base = replace(base, header=_header(chosen, settings, idle, rows) + _credit(settings.start))
     return Learned(base, chosen.name, rows, notes, examples.columns, working, report)
+
+
+def _from_sample(method: Method, table: Table, target: str, settings: Settings) -> Learned:
+    sample = read_sample(table, target, settings)
+    base, working, report, told = Findings(*method.learn(sample, settings))
+    rows, settings = len(sample.cases), replace(settings, positive=show(sample.goal.positive))
+    base = replace(base, header=_header(method, settings, (), rows))
+    return Learned(base, method.name, rows, [*sample.notes, *told], sample.columns, working, report)
+
+
+def _from_scenes(method: Method, path: TableSource, target: str | None) -> Learned:
+    course = read_scenes(path, target)
+    base, _, report, told = Findings(*method.learn(course, path))
+    base = replace(
+        base, header=f"Learned by {method.name} from {counted(len(course.examples), 'scene')}."
+    )
+    return Learned(base, method.name, len(course.examples), list(told), [], None, report)
 
 
 def _header(method: Method, settings: Settings, idle: Iterable[str], rows: int) -> str:

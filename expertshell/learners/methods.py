@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from expertshell.learners.compact.learning import learn_compact
+from expertshell.learners.concepts.learning import learn_scenes
+from expertshell.learners.concepts.mitchell import learn_space
 from expertshell.learners.examples import Examples, Task
+from expertshell.learners.extraction.asking import learn_trepan
+from expertshell.learners.extraction.neurorule import learn_network
 from expertshell.learners.findings import Findings
 from expertshell.learners.options import OPTIONS, Settings, read_option
-from expertshell.learners.progress import Progress
 from expertshell.learners.trees.induction import induce
 from expertshell.learners.trees.working import Working
 from expertshell.learners.voting.defaults import settle_voting
@@ -23,11 +26,10 @@ from expertshell.model.names import fold, listing, suggestion
 class Method:
     name: str
     summary: str
-    task: Task | None  # None if it learns both classes and numbers
+    # None if it learns both classes and numbers. The last two read their examples themselves.
+    task: Task | Literal["concept", "scenes"] | None
     options: Mapping[str, Any]  # with their defaults; None is no limit, or as the table requires
-    learn: Callable[
-        [Examples, Settings, Progress | None], Findings | tuple[RuleBase, Working | None]
-    ]
+    learn: Callable[..., Findings | tuple[RuleBase, Working | None]]
 
 
 _TREE_OPTIONS = (
@@ -43,11 +45,19 @@ _COMPACT_OPTIONS = (
     *("max_rules", "price", "sizes", "oracle", "start"),
     *("class_weight", "intervals", "ignore", "types", "seed"),
 )
+_CONCEPT_OPTIONS = ("positive", "taxonomy", "disjunction", "ignore", "types", "explain")
+_EXTRACTION_OPTIONS = ("price", "holdout", "intervals", "ignore", "types", "seed")
+_TREPAN_OPTIONS = ("max_tests", "max_literals", "min_samples", "mixing", "fidelity", "oracle")
 _CLASS_OPTIONS = ("confidence", "window", "class_weight")
 
 
 def _options(*names: str, **defaults: Any) -> dict[str, Any]:
     usual = {name: getattr(Settings(), name) for name in (*_TREE_OPTIONS, *names)} | defaults
+    return {name: usual[name] for name in OPTIONS if name in usual}
+
+
+def _extracting(*names: str, **defaults: Any) -> dict[str, Any]:
+    usual = {name: getattr(Settings(), name) for name in (*_EXTRACTION_OPTIONS, *names)} | defaults
     return {name: usual[name] for name in OPTIONS if name in usual}
 
 
@@ -113,6 +123,41 @@ METHODS: dict[str, Method] = {
             | dict.fromkeys(["loss", "criterion", "min_leaf", "max_terms", "strategy"]),
             learn_voters,
         ),
+        Method(
+            "trepan",
+            "A small tree of m-of-n tests that imitates any classifier, by asking it.",
+            "classes",
+            _extracting(*_TREPAN_OPTIONS, "significance"),
+            learn_trepan,
+        ),
+        Method(
+            "perceptron",
+            "The exact rules of a threshold unit, or of a layered network of them.",
+            "classes",
+            _extracting("hidden", "scope"),
+            partial(learn_network, clustered=False),
+        ),
+        Method(
+            "neurorule",
+            "Rules from a pruned network whose hidden activations are clustered.",
+            "classes",
+            _extracting(hidden=6, scope="global"),
+            partial(learn_network, clustered=True),
+        ),
+        Method(
+            "version-space",
+            "Every conjunction that fits the examples. It decides a case only where all agree.",
+            "concept",
+            {name: getattr(Settings(), name) for name in OPTIONS if name in _CONCEPT_OPTIONS},
+            learn_space,
+        ),
+        Method(
+            "winston",
+            "Winston's W: a structure, from a file of scenes and near misses.",
+            "scenes",
+            {},
+            learn_scenes,
+        ),
     )
 }
 DEFAULT_METHODS: dict[Task, str] = {"classes": "compact", "numbers": "model-tree"}
@@ -146,7 +191,7 @@ def check_options(method: Method, given: Mapping[str, Any]) -> None:
 def task_of(method: Method | None, given: Mapping[str, Any]) -> Task | None:
     """What the method or its options require of the target, if anything."""
     if method and method.task:
-        return method.task
+        return "numbers" if method.task == "numbers" else "classes"
     if not method and given.keys() & {"max_rules", "price", "sizes", "oracle"}:
         return "classes"
     words = {given.get("loss"), given.get("criterion")}
@@ -215,14 +260,14 @@ def _check_words(method: Method, settings: Settings, has_classes: bool) -> None:
             raise InputError(message, f"Choose from {listing(allowed)}.")
 
 
-def idle_options(settings: Settings, task: Task) -> dict[str, str]:
+def idle_options(method: Method, settings: Settings, task: Task) -> dict[str, str]:
     """The options that have no effect under these settings, and what they would need."""
     idle = {}
     if "residuals" in settings.strategy:
         idle["criterion"] = "a strategy other than residuals, which has its own"
     if settings.strategy and task == "classes":
         idle["max_terms"] = "a numeric target"
-    if settings.prune != "chi2" and not settings.early_stop:
+    if settings.prune != "chi2" and not settings.early_stop and method.name != "trepan":
         idle["significance"] = "chi2 pruning or early_stop"
     if settings.prune != "pessimistic" or task != "classes":
         idle["confidence"] = "pessimistic pruning of classes"

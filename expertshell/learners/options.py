@@ -1,6 +1,7 @@
 """The learners' options. Each has one name, one meaning and one check, whatever the method."""
 
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,8 +11,8 @@ from typing import Any, NamedTuple
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
 from expertshell.model.names import fold, listing, suggestion
-from expertshell.model.values import plain
-from expertshell.tables import Table, TableSource
+from expertshell.model.values import Value, plain
+from expertshell.tables import TableSource
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,22 @@ class Settings:
     max_rules: int | None = None
     price: float = 1.0
     sizes: bool = False
+    max_tests: int = 15
+    max_literals: int = 12
+    min_samples: int = 10_000
+    mixing: float = 0.8
+    fidelity: float | None = None
+    hidden: int = 0
+    scope: str = "local"
+    holdout: float | None = None
     oracle: Any = None
     start: RuleBase | None = None
+    positive: Any = None
+    taxonomy: Any = None
+    disjunction: bool = False
     seed: int = 0
     explain: bool = False
-    # No options: the table as it was passed and as it was read, to put to an oracle or an expert.
-    source: TableSource = None
-    table: Table | None = None
+    source: TableSource = None  # no option: the table as it was passed, which an oracle expects
 
 
 class Option(NamedTuple):
@@ -71,6 +81,13 @@ def _positive(summary: str, most: float = math.inf) -> Option:
 
     limit = f" and at most {most:g}" if most < math.inf else ""
     return Option(summary, f"a number above 0{limit}", read)
+
+
+def _between(summary: str, least: float, most: float) -> Option:
+    def read(value: Any) -> float | None:
+        return float(value) if _is_number(value) and least <= value <= most else None
+
+    return Option(summary, f"a number from {least:g} to {most:g}", read)
 
 
 def _switch(summary: str) -> Option:
@@ -164,10 +181,18 @@ OPTIONS: dict[str, Option] = {
     "ignore": Option("Columns to leave out.", "a list of column names", _read_names),
     "types": _by_column("Column types, where the guess is wrong.", "a type for each column"),
     "max_rules": _whole("The most rules in a compact list, OTHERWISE included.", 1),
-    "price": _positive("Scales what a condition must earn. Less gives a longer list.", 1e6),
+    "price": _positive("Scales what a condition or a link must earn. Less gives more.", 1e6),
     "sizes": _switch("Cross-validate the table of accuracy against size."),
+    "max_tests": _whole("The most tests in TREPAN's tree.", 1),
+    "max_literals": _whole("The largest n of an m-of-n test. 1 gives plain tests.", 1),
+    "min_samples": _whole("The rows, real or drawn, on which TREPAN chooses a test.", 0),
+    "mixing": _between("The share of drawn rows that mix two neighbouring real ones.", 0, 1),
+    "fidelity": _positive("Stop once this share of the drawn rows agrees with the oracle.", 1),
+    "hidden": _whole("The hidden units of the network that is trained.", 0),
+    "scope": _word("Whether rules chain through the hidden units, or not.", "local global", {}),
+    "holdout": _between("The share of the rows kept back to measure fidelity on.", 0, 0.9),
     "oracle": Option(
-        "A model to learn from, in the place of the voting trees.",
+        "A model to learn from, in the place of the method's own.",
         "an object with predict_proba or predict, or a function",
         lambda x: x if callable(x) or {"predict", "predict_proba"} & set(dir(x)) else None,
     ),
@@ -176,8 +201,19 @@ OPTIONS: dict[str, Option] = {
         "a knowledge base",
         lambda x: x if isinstance(x, RuleBase) else None,
     ),
+    "positive": Option(
+        "The target's value in the positive examples of a concept.",
+        "a value of the target",
+        lambda x: x if isinstance(x, Value) else None,
+    ),
+    "taxonomy": Option(
+        "A YAML file that gives classes of values for each column.",
+        "the classes for each column, or a file of them",
+        lambda x: x if isinstance(x, Mapping | str | os.PathLike) else None,
+    ),
+    "disjunction": _switch("Learn several conjunctions if no single one fits."),
     "seed": _whole("Of every random choice.", 0),
-    "explain": _switch("Record the candidate tests at each node."),
+    "explain": _switch("Record the candidate tests at each node, or S and G after each example."),
 }
 
 

@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from expertshell.consult.consultation import Question
-from expertshell.consult.typed import is_fact, split_setting, typed_answer, typed_fact, unquoted
+from expertshell.consult.typed import is_fact, split_setting, typed_answer, unquoted
 from expertshell.engine import estimates
+from expertshell.language.facts import typed_fact
 from expertshell.model.base import RuleBase
 from expertshell.model.domains import Boolean, Choice, Domain, Text, Unlisted
 from expertshell.model.errors import InputError

@@ -5,13 +5,14 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from expertshell.api import KnowledgeBase
 from expertshell.consult.casefiles import is_consultation
 from expertshell.consult.explanation import scores_text
-from expertshell.consult.typed import is_fact, typed_fact, unquoted
-from expertshell.examples import BASES, TABLES, bundled, locate_table
+from expertshell.consult.typed import is_fact, unquoted
+from expertshell.examples import BASES, TABLES, bundled, locate_scenes, locate_table
+from expertshell.language.facts import typed_fact
 from expertshell.language.printer import Printer, fact_text
 from expertshell.model.errors import FileError, InputError
 from expertshell.model.names import counted, fold, listing, suggestion
@@ -19,6 +20,9 @@ from expertshell.model.values import show
 from expertshell.repl.answers import read_changes, read_claim
 from expertshell.repl.options import SWITCHES, typed_option
 from expertshell.repl.workbench import Rules, Workbench
+
+if TYPE_CHECKING:
+    from expertshell.learners import Learned
 
 _FACTS_SHOWN = 20
 
@@ -182,6 +186,10 @@ def _learn(bench: Workbench, argument: str) -> str:
     words += [given.pop(name)[-1] for name in ("target", "method") if name in given][
         : 3 - len(words)
     ]
+    if words and (scenes := locate_scenes(_path(words[0]))):
+        target = next((word for word in words[1:] if fold(word) != "winston"), None)
+        settings = {name: typed_option(name, texts) for name, texts in given.items()}
+        return _use_learned(bench, learn(scenes, target, "winston", **settings), "scene")
     if not 2 <= len(words) <= 3:
         examples = listing(path.stem for path in bundled(TABLES))
         raise InputError(f"write {COMMANDS['learn'].usage}", f"Example tables: {examples}.")
@@ -189,9 +197,12 @@ def _learn(bench: Workbench, argument: str) -> str:
     if "from" in given:
         given["start"] = [_path(given.pop("from")[-1])]
     options = {name: typed_option(name, texts, table.names) for name, texts in given.items()}
-    learned = learn(table, *words[1:], **options)
+    return _use_learned(bench, learn(table, *words[1:], **options), "row")
+
+
+def _use_learned(bench: Workbench, learned: "Learned", unit: str) -> str:
     bench.use(Rules(text=str(KnowledgeBase(learned.base))))
-    summary = f"Learned by {learned.method} from {counted(learned.rows, 'row')}: {describe(bench)}"
+    summary = f"Learned by {learned.method} from {counted(learned.rows, unit)}: {describe(bench)}"
     findings = [str(learned.working or ""), str(learned.report or "")]
     return _lines([*findings, *learned.notes, f"{summary} To read them: rules"])
 

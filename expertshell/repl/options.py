@@ -14,9 +14,9 @@ LISTS = {
     "ignore": "COLUMN",
     "types": "COLUMN=TYPE",
 }
-SWITCHES = ("early_stop", "explain", "sizes")
-# The options that name something to be loaded.
-LOADED = {"start": "BASE", "oracle": "MODULE:OBJECT"}
+SWITCHES = ("disjunction", "early_stop", "explain", "sizes")
+# The options that name something, such as a file to be loaded.
+LOADED = {"positive": "CLASS", "taxonomy": "FILE", "start": "BASE", "oracle": "MODULE:OBJECT|ONNX"}
 
 
 def typed_option(name: str, texts: Sequence[str], columns: Sequence[str] = ()) -> Any:
@@ -26,6 +26,8 @@ def typed_option(name: str, texts: Sequence[str], columns: Sequence[str] = ()) -
         from expertshell.learners.oracle import load_oracle
 
         return load_oracle(texts[-1])
+    if name in ("positive", "taxonomy"):
+        return texts[-1]
     if name == "ignore":
         return [x for text in texts for x in ([text] if text in columns else text.split(","))]
     if name in SWITCHES:
