@@ -47,11 +47,6 @@ def reconcile(base: RuleBase, examples: Examples, table: Table) -> tuple[RuleBas
     return base, replace(examples, inputs=inputs, goal=goal, labels=labels, notes=notes)
 
 
-def has_code_for_others(feature: Feature) -> bool:
-    """Whether the last code stands for all the values that an `ELSE OTHER` list lacks."""
-    return isinstance(feature.domain, Choice) and feature.size > len(feature.domain.values)
-
-
 def _goal(base: RuleBase, examples: Examples) -> tuple[Attribute, tuple[Value, ...], list[str]]:
     """The goal with room for all the table's classes, and those in the expert's spelling."""
     concluded = [name for name in base.attribute if base.rules_for[name] or name in base.goals]
@@ -106,6 +101,7 @@ def _recoded(column: Coded, attribute: Attribute, table: Table) -> list[Coded]:
         return renamed if is_text else []
     codes, size = read_column(table, name, domain).data, len(domain.values)
     if isinstance(domain, Choice) and domain.unlisted is Unlisted.OTHER:
+        # The values that are not listed share one more code.
         domain = replace(domain, ordered=False)
         return [code_categories(name, domain, size + 1, np.minimum(codes, size))]
     return [code_categories(name, domain, size, codes)]

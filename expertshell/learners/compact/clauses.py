@@ -14,6 +14,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 # What a reader pays, in conditions.
 RULE_COST = 1.0
+QUORUM_COST = 1.0  # for m OF n in the place of a plain conjunction
 VALUE_COST = 0.15  # for each value of a set after the first
 
 
@@ -52,21 +53,26 @@ class Clause(NamedTuple):
         return bounds + (self.gap is not Gap.OPEN)
 
 
+Premise: TypeAlias = tuple[Clause, ...]
+
+
 class Draft(NamedTuple):
     """A rule. Its clauses are in the order of their columns; without any, it is the default."""
 
-    clauses: tuple[Clause, ...]
+    clauses: Premise
     label: int
+    slack: int = 0  # how many clauses may fail: m OF n has a slack of n − m
 
     def without(self, column: int) -> "Draft":
-        return Draft(tuple(x for x in self.clauses if x.column != column), self.label)
+        return self._replace(clauses=tuple(x for x in self.clauses if x.column != column))
 
     def with_clause(self, clause: Clause) -> "Draft":
         clauses = (*self.without(clause.column).clauses, clause)
-        return Draft(tuple(sorted(clauses, key=lambda x: x.column)), self.label)
+        return self._replace(clauses=tuple(sorted(clauses, key=lambda x: x.column)))
 
     def cost(self, features: Sequence[Feature]) -> float:
-        return RULE_COST + sum(clause.cost(features[clause.column]) for clause in self.clauses)
+        clauses = sum(clause.cost(features[clause.column]) for clause in self.clauses)
+        return RULE_COST + QUORUM_COST * bool(self.slack) + clauses
 
 
 def is_ordered(feature: Feature) -> bool:

@@ -14,8 +14,8 @@ from expertshell.tables.column import MISSING
 
 SYNTHETIC_ROWS = 8000
 MOST_MIXTURES = 100  # synthetic rows for each real one
-TEACHER_SHARE = 3  # the synthetic rows together weigh this many times the real ones,
-TEACHER_ROWS = 3000  # but no more than this many real rows
+TEACHER_SHARE = 10  # the synthetic rows together weigh this many times the real ones,
+TEACHER_ROWS = 10_000  # but no more than this many real rows
 TRUST = 0.5  # the share of a real row's label that is its own class, not the teacher's opinion
 MOST_ROWS = 40_000
 MOST_CELLS = 4_000_000  # rows × classes, or rows × columns
@@ -36,6 +36,12 @@ class Real(NamedTuple):
     labels: Ints
     rows: Ints
     weights: Floats
+
+    def counts(self, shape: tuple[int, ...]) -> Floats:
+        """Class by row of the evidence."""
+        counts = np.zeros(shape)
+        np.add.at(counts, (self.labels, self.rows), self.weights)
+        return counts
 
 
 class Evidence:
@@ -63,6 +69,14 @@ class Evidence:
             possible[self.gapped[is_open]] = True
         return possible
 
+    def untaught(self, label: int, factor: float) -> "Evidence":
+        """The real rows alone, with those of one class worth more by a factor."""
+        rows, places = np.unique(self.real.rows, return_inverse=True)
+        real = self.real._replace(rows=places)
+        worth = real.counts((len(self.worth), len(rows)))
+        worth[label] *= factor
+        return Evidence(self.features, self.codes.take(rows, axis=1), worth, real)
+
     def _holds(self, clause: Clause) -> Mask:
         return clause.holds(self.codes[clause.column], self.features[clause.column])
 
@@ -70,15 +84,16 @@ class Evidence:
         return rule.cost(self.features)
 
     def _cover(self, rule: Draft) -> Cover:
-        true = np.ones(len(self.rows), bool)
+        """Kleene's logic: a rule is false only if more clauses are false than its slack allows."""
+        misses = np.zeros(len(self.rows), np.uint8)
         for clause in rule.clauses:
-            true &= self.holds(clause)
-        if not any(x.gap is Gap.OPEN and self.has_gaps[x.column] for x in rule.clauses):
+            misses += (~self.holds(clause)).view(np.uint8)
+        true = misses <= rule.slack
+        unsure = [x.column for x in rule.clauses if x.gap is Gap.OPEN and self.has_gaps[x.column]]
+        if not unsure:
             return Cover(true, None)
-        is_open = ~true[self.gapped]
-        for clause in rule.clauses:
-            passes = self.holds(clause)[self.gapped]
-            is_open &= passes | self.gaps[clause.column] if clause.gap is Gap.OPEN else passes
+        false = misses[self.gapped] - self.gaps[unsure].sum(axis=0)
+        is_open = (false <= rule.slack) & ~true[self.gapped]
         return Cover(true, is_open if is_open.any() else None)
 
 
@@ -119,8 +134,7 @@ def gather(
 
 def _blended(opinions: Floats, real: Real) -> Floats:
     """The teacher's probabilities, moved toward the true classes where a row is real."""
-    counts = np.zeros(opinions.shape)
-    np.add.at(counts, (real.labels, real.rows), real.weights)
+    counts = real.counts(opinions.shape)
     totals = counts.sum(axis=0)
     truths = counts / np.where(totals, totals, 1)
     return np.asarray(opinions + TRUST * (totals > 0) * (truths - opinions))
@@ -141,4 +155,5 @@ def _distinct(cells: Ints) -> tuple[Ints, Ints]:
     """The first row of each kind, and every row's kind."""
     rows = np.ascontiguousarray(cells.T).view(f"V{cells.itemsize * len(cells)}").ravel()
     _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
-    return firsts, places
+    order = firsts.argsort()  # the real rows stay in their order, which is quicker to read
+    return firsts[order], order.argsort()[places]

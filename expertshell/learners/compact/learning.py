@@ -8,7 +8,7 @@ from expertshell.learners.compact.clauses import Draft
 from expertshell.learners.compact.evidence import Teach, gather, real_rows
 from expertshell.learners.compact.lists import RuleList
 from expertshell.learners.compact.report import CompactReport, Size
-from expertshell.learners.compact.search import Search
+from expertshell.learners.compact.search import find_lists
 from expertshell.learners.compact.writing import premise_of, round_thresholds, write
 from expertshell.learners.examples import Examples
 from expertshell.learners.expert import Expert
@@ -17,17 +17,16 @@ from expertshell.learners.options import Settings
 from expertshell.learners.oracle import Oracle
 from expertshell.learners.progress import Meter, Progress
 from expertshell.learners.terms import reconcile
-from expertshell.learners.trees.binning import Coded, Floats, Inputs, Ints
+from expertshell.learners.trees.binning import Floats, Ints
 from expertshell.learners.voting import teacher
 from expertshell.model.conditions import count_tests
-from expertshell.tables import MISSING, Table, encode
 
 FOLDS = 5
 
 
 def learn_compact(examples: Examples, settings: Settings, progress: Progress | None) -> Findings:
     class_weights = examples.class_weights(settings.class_weight)
-    table, rows = _answered(settings, examples), np.arange(examples.inputs.rows)
+    table, rows = examples.table, np.arange(examples.inputs.rows)
     expert, notes = None, []
     if settings.start:
         base, recoded = reconcile(settings.start, examples, table)
@@ -91,9 +90,8 @@ class Pupil:
             self.meter.step()
             return [RuleList(real, [Draft((), 0)]).settled()]
         rng = np.random.default_rng(self.settings.seed)
-        evidence = gather(self.examples, rows, self.weights, self._teacher(rows, rng), rng)
-        search = Search(evidence, self.settings.price, rng)
-        rungs = search.ladder(search.best_list(self.meter))
+        evidence = gather(self.examples, rows, self.weights, self._teacher(rows), rng)
+        rungs = find_lists(evidence, self.settings.price, rng, self.meter)
         self.meter.step()
         recounted = [round_thresholds(RuleList(real, rung.rules).settled()) for rung in rungs]
         by_size = {len(rung): rung for rung in reversed(recounted)}
@@ -112,27 +110,12 @@ class Pupil:
         whole = float(self.weights[answers[rows]].sum())
         return {size: 1 - errors / whole for size, errors in wrong.items()}
 
-    def _teacher(self, rows: Ints, rng: np.random.Generator) -> Teach:
+    def _teacher(self, rows: Ints) -> Teach:
         if self.oracle:
             return self.oracle.probabilities
-        inputs, answers = self.examples.inputs, self.examples.answers
-        columns = [
-            Coded(*pair) for pair in zip(inputs.features, inputs.codes[:, rows], strict=True)
-        ]
-        part = replace(self.examples, inputs=Inputs(columns, len(rows)), answers=answers[rows])
-        trees = teacher(part, self.settings)
-        return lambda donors: trees.probabilities(np.take_along_axis(inputs.codes, donors, axis=1))
+        trees, codes = teacher(self.examples.part(rows), self.settings), self.examples.inputs.codes
+        return lambda donors: trees.probabilities(np.take_along_axis(codes, donors, axis=1))
 
 
 def _longest(ladder: list[RuleList], max_rules: int | None) -> RuleList:
     return next(rung for rung in ladder if max_rules is None or len(rung) <= max_rules)
-
-
-def _answered(settings: Settings, examples: Examples) -> Table:
-    """The rows of the user's table that the examples were made from."""
-    table = settings.table
-    assert table is not None
-    if len(table) == examples.inputs.rows:
-        return table
-    classes = encode(table, examples.goal.name, examples.goal.domain).data
-    return table.take(np.flatnonzero(classes != MISSING))

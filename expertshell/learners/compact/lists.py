@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from expertshell.learners.compact.clauses import Draft
+from expertshell.learners.compact.clauses import Draft, Mask
 from expertshell.learners.compact.evidence import Evidence
 from expertshell.learners.trees.binning import Floats, Ints
 from expertshell.learners.trees.targets import TOLERANCE
@@ -49,20 +49,22 @@ class RuleList:
         """Rule by class: the real rows for which the rule is the first true one."""
         labels, rows, amounts = self.evidence.real
         classes = len(self.evidence.worth)
-        sums = np.bincount(self.first[rows] * classes + labels, amounts, len(self) * classes)
+        sums = np.bincount(self.first.take(rows) * classes + labels, amounts, len(self) * classes)
         return sums.astype(float).reshape(len(self), classes)
 
     @cached_property
     def answers(self) -> Ints:
         """The first true rule's class; but if a rule above it is open, the summed support's."""
-        answers, gapped = self.labels[self.first], self.evidence.gapped
+        answers, gapped = self.labels.take(self.first), self.evidence.gapped
         openings = [self.evidence.cover(rule).open for rule in self.rules]
         positions = [position for position, rows in enumerate(openings) if rows is not None]
         if positions:
             first = self.first[gapped]
             in_play = np.array([openings[x] for x in positions]) & (np.c_[positions] < first)
             rows = np.flatnonzero(in_play.any(axis=0))
-            sums = self.support[first[rows]] + in_play[:, rows].T @ self.support[positions]
+            opened = in_play.take(rows, axis=1).astype(float)
+            sums = np.einsum("pr,pc->rc", opened, self.support[positions])
+            sums += self.support[first[rows]]
             answers[gapped[rows]] = sums.argmax(axis=1)
         return answers
 
@@ -105,13 +107,21 @@ class RuleList:
         applied.support = self.support
         return applied
 
+    def founded(self) -> "RuleList":
+        """Without the rules that their real rows do not bear out, whatever the teacher thinks."""
+        unfounded = np.flatnonzero(~self._is_borne_out()[:-1])
+        return self.without(int(unfounded[0])).founded() if len(unfounded) else self
+
     def settled(self) -> "RuleList":
-        """The list in which each rule's real rows bear it out, whatever the teacher thinks."""
+        """Founded, and with a default that its real rows, if it has any, bear out too."""
+        rules = self.founded()
+        if rules._is_borne_out()[-1] or not rules.support[-1].any():
+            return rules
+        return rules.with_default(int(rules.support[-1].argmax()))
+
+    def _is_borne_out(self) -> Mask:
         own = self.support[np.arange(len(self)), self.labels]
-        is_outvoted = own < self.support.max(axis=1) * (1 - TOLERANCE)
-        if len(unfounded := np.flatnonzero((is_outvoted | (own == 0))[:-1])):
-            return self.without(int(unfounded[0])).settled()
-        return self.with_default(int(self.support[-1].argmax())) if is_outvoted[-1] else self
+        return np.asarray((own > 0) & (own >= self.support.max(axis=1) * (1 - TOLERANCE)))
 
     def losses(self) -> Floats:
         """For each rule but the default, what its rows would lose under their next true rule."""

@@ -1,10 +1,11 @@
 """Improving one rule of a list: its thresholds, its sets of values, and which columns it tests."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from expertshell.learners.compact.clauses import VALUE_COST, Clause, Draft, Gap, is_ordered
+from expertshell.learners.compact.clauses import VALUE_COST, Clause, Draft, Gap, Mask, is_ordered
 from expertshell.learners.compact.evidence import Evidence
 from expertshell.learners.compact.lists import RuleList
 from expertshell.learners.trees.binning import Floats, Ints
@@ -13,10 +14,25 @@ from expertshell.tables.column import MISSING
 
 BINS = 32  # of an ordered column, while the column to test is being chosen
 MOST_STEPS = 12
+MOST_CLAUSES = 8
+STEPS_TRIED = 4
+
+
+class Stem(NamedTuple):
+    """A rule that is to get one more clause."""
+
+    rule: Draft
+    dropped: int | None  # the column whose clause was taken out
+    sure: float  # the gain of the rows that it will cover whatever the clause
+    rows: Ints  # those that it will cover if they pass the clause
+    gains: Floats
+    histogram: Floats
 
 
 class Refiner:
     """Hill climbing. A step refits a clause, drops it, swaps it for another, or adds one.
+
+    Adding a clause with one more slack turns a conjunction into m OF n.
 
     A row's gain is what it earns by the rule's class, less what it earns without the rule.
     So the best clause on a column is the one that lets through the greatest sum of gains.
@@ -53,40 +69,64 @@ class Refiner:
 
     def _steps(self, rule: Draft, rows: Ints, gains: Floats, price: float) -> Iterator[Draft]:
         """The promising changes, best first. Only the list itself can tell what open rules do."""
-        fails = np.array([~self.evidence.holds(clause)[rows] for clause in rule.clauses])
-        misses = fails.sum(axis=0)
-        covered = np.flatnonzero(misses == 0)
-        present = gains[covered].sum() - price * self.evidence.cost(rule)
-        histogram = self._histogram(rows[covered], gains[covered])
-
-        # Each stem is the rule less one clause, with the rows that it then covers.
-        stems, histograms = [(rule, covered)], [histogram]
-        for clause, failing in zip(rule.clauses, fails, strict=True):
-            near = np.flatnonzero(failing & (misses == 1))
-            stems.append((rule.without(clause.column), np.concatenate([covered, near])))
-            histograms.append(histogram + self._histogram(rows[near], gains[near]))
-        promise = self._promise(np.array(histograms), price)
-        tested = [clause.column for clause in rule.clauses]
-        promise[:, tested] = -np.inf
-
-        profits: dict[Draft, float] = {}
-        for (stem, places), own, hopes in zip(stems, [None, *tested], promise, strict=True):
-            bare = gains[places].sum() - price * self.evidence.cost(stem)
-            if stem.clauses:
-                profits[stem] = bare
-            columns = [] if own is None else [own]
-            if bare + hopes.max() - price / 2 > present:
-                columns.append(int(hopes.argmax()))
-            for column in columns:
-                for clause, gain in self._clauses(column, rows[places], gains[places], price):
-                    step = stem.with_clause(clause)
-                    profits[step] = gain - price * self.evidence.cost(step)
+        cover, cost = self.evidence.cover(rule), self.evidence.cost
+        present = float((gains * cover.true[rows]).sum()) - price * cost(rule)
+        stems = list(self._stems(rule, rows, gains))
+        promise = self._promise(np.array([stem.histogram for stem in stems]), price)
+        promise[:, [clause.column for clause in rule.clauses]] = -np.inf
+        profits = {
+            step: gain - price * cost(step)
+            for stem, hopes in zip(stems, promise, strict=True)
+            for step, gain in self._shoots(stem, hopes, present, price)
+        }
         better = [step for step, profit in profits.items() if profit > present + TOLERANCE]
-        yield from sorted(better, key=lambda step: -profits[step])[:4]
-        if self.evidence.cover(rule).open is not None:
+        yield from sorted(better, key=lambda step: -profits[step])[:STEPS_TRIED]
+        if cover.open is not None:
             for clause in rule.clauses:
                 if clause.gap is Gap.OPEN and self.evidence.has_gaps[clause.column]:
                     yield rule.with_clause(clause._replace(gap=Gap.FAILS))
+
+    def _stems(self, rule: Draft, rows: Ints, gains: Floats) -> Iterator[Stem]:
+        """The rule itself, the rule with one more slack, and the rule less each clause."""
+        fails = np.array([~self.evidence.holds(clause).take(rows) for clause in rule.clauses])
+        misses = fails.sum(axis=0, dtype=np.int8)
+        near = np.flatnonzero(misses <= rule.slack + 1)
+        rows, gains, fails, misses = rows[near], gains[near], fails.take(near, 1), misses[near]
+
+        def histogram(chosen: Mask) -> Floats:
+            return self._histogram(rows[chosen], gains[chosen])
+
+        def stem(draft: Draft, dropped: int | None, missed: Ints, counted: Floats) -> Stem:
+            sure, pivotal = float(gains[missed < draft.slack].sum()), missed == draft.slack
+            return Stem(draft, dropped, sure, rows[pivotal], gains[pivotal], counted)
+
+        barely_in, barely_out = misses == rule.slack, misses > rule.slack
+        inner, outer = histogram(barely_in), [histogram(barely_out & x) for x in fails]
+        if len(rule.clauses) < MOST_CLAUSES:
+            yield stem(rule, None, misses, inner)
+            if len(rule.clauses) - rule.slack > 1:  # 1 OF n is better said by n rules
+                looser = rule._replace(slack=rule.slack + 1)
+                yield stem(looser, None, misses, np.sum(outer, axis=0) / looser.slack)
+        for clause, failing, entering in zip(rule.clauses, fails, outer, strict=True):
+            counted = inner + entering - (histogram(barely_in & failing) if rule.slack else 0)
+            yield stem(rule.without(clause.column), clause.column, misses - failing, counted)
+
+    def _shoots(
+        self, stem: Stem, hopes: Floats, to_beat: float, price: float
+    ) -> Iterator[tuple[Draft, float]]:
+        """The stem alone, refitted, or with a clause on the most hopeful column; with gains."""
+        rule, bare = stem.rule, stem.sure + float(stem.gains.sum())
+        if len(rule.clauses) > rule.slack:
+            yield rule, bare
+        if stem.dropped is not None and rule.slack:
+            yield rule._replace(slack=rule.slack - 1), stem.sure
+        columns = [] if stem.dropped is None else [stem.dropped]
+        # The bins hide the best threshold, so a column need promise only half its price.
+        if bare + hopes.max() - price * (self.evidence.cost(rule) + 0.5) > to_beat:
+            columns.append(int(hopes.argmax()))
+        for column in columns:
+            for clause, gain in self._clauses(column, stem.rows, stem.gains, price):
+                yield rule.with_clause(clause), stem.sure + gain
 
     def _histogram(self, rows: Ints, gains: Floats) -> Floats:
         slots = self.slots.take(rows, axis=0).ravel()

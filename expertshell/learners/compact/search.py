@@ -1,13 +1,15 @@
 """The search for the list of most profit: the rows it gets right, less a price for its size."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from expertshell.learners.compact.candidates import Pool
-from expertshell.learners.compact.clauses import Draft
+from expertshell.learners.compact.candidates import propose
+from expertshell.learners.compact.clauses import Draft, Premise
 from expertshell.learners.compact.evidence import Evidence
 from expertshell.learners.compact.lists import RuleList
+from expertshell.learners.compact.pool import Pool
 from expertshell.learners.compact.refining import Refiner
 from expertshell.learners.progress import Meter
 from expertshell.learners.trees.targets import TOLERANCE
@@ -20,34 +22,75 @@ STARTS = 2  # the commonest classes, each tried as the default
 PATIENCE = 15  # candidates in a row that may fail before growth stops
 MOST_ROUNDS = 4
 SHAKES = 4
+SHAKING_WORK = 500_000  # rules × rows, over all the shakes
 SHAKEN_SHARE = 0.3
+NEARLY_EXACT = 0.03  # the error rate below which a list without a teacher is tried too
+CAUTION = 20
+
+
+def find_lists(
+    evidence: Evidence, price_factor: float, rng: np.random.Generator, meter: Meter
+) -> list[RuleList]:
+    """The best list, and ever shorter ones."""
+    search = Search(evidence, propose(evidence, rng), price_factor, rng)
+    best = search.best_list(meter)
+    if 0 < best.errors < NEARLY_EXACT * best.support.sum():
+        exact = min(_exact_lists(search), key=lambda x: x.cost, default=None)
+        if exact and exact.cost <= best.cost:
+            return search.ladder(exact)
+    rungs = search.ladder(best)
+    return rungs[rungs.index(max(rungs, key=search.profit)) :]
+
+
+def _exact_lists(search: "Search") -> Iterator[RuleList]:
+    """Lists without an error, for a table that follows rules which the teacher only approximates.
+
+    The default's class is made dear, so that no rule is taken that is only mostly right.
+    """
+    evidence = search.evidence
+    for label in _commonest(evidence):
+        real = evidence.untaught(label, CAUTION)
+        alone = Search(real, search.pool.premises, search.price_factor, search.rng)
+        found = alone.climb(RuleList(real, [Draft((), label)]))
+        if not found.errors:
+            yield RuleList(evidence, found.rules)
+
+
+def _commonest(evidence: Evidence) -> list[int]:
+    return list(np.argsort(-evidence.worth.sum(axis=1), kind="stable")[:STARTS].tolist())
 
 
 class Search:
-    def __init__(self, evidence: Evidence, price_factor: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        evidence: Evidence,
+        premises: list[Premise],
+        price_factor: float,
+        rng: np.random.Generator,
+    ) -> None:
         self.evidence = evidence
         self.price_factor = price_factor
         self.price = math.inf
         self.rng = rng
-        self.pool = Pool(evidence, rng)
+        self.pool = Pool(evidence, premises, rng)
         self.refiner = Refiner(evidence)
         self.met: list[tuple[float, float, tuple[Draft, ...]]] = []  # merit, cost and rules
 
     def best_list(self, meter: Meter) -> RuleList:
         """Climb from several defaults. Then, a few times, shake some rules out and climb again."""
-        commonest = np.argsort(-self.evidence.worth.sum(axis=1), kind="stable")[:STARTS].tolist()
         found = []
-        for label in commonest:
+        for label in _commonest(self.evidence):
             self.price = math.inf
-            found.append(self.climb(RuleList(self.evidence, [Draft((), label)]).settled()))
+            found.append(self.climb(RuleList(self.evidence, [Draft((), label)])))
             meter.show(len(found) / (STARTS + SHAKES))
         self.price = min(map(self.fair_price, found))
         best = max(found, key=self.profit)
-        for shake in range(SHAKES):
+        shakes = min(SHAKES, SHAKING_WORK // (len(best) * len(self.evidence.rows)))
+        for shake in range(shakes):
             kept = [rule for rule in best.rules[:-1] if self.rng.random() > SHAKEN_SHARE]
-            shaken = RuleList(self.evidence, [*kept, best.rules[-1]]).settled()
+            shaken = RuleList(self.evidence, [*kept, best.rules[-1]]).founded()
             best = max(best, self.climb(shaken), key=self.profit)
-            meter.show((STARTS + shake + 1) / (STARTS + SHAKES))
+            meter.show((STARTS + shake + 1) / (STARTS + shakes))
         return best
 
     def ladder(self, rules: RuleList) -> list[RuleList]:
@@ -57,7 +100,7 @@ class Search:
             fitting = [(merit - self.price * cost, x) for merit, cost, x in self.met]
             _, met = max((x for x in fitting if len(x[1]) < len(rules)), key=lambda x: x[0])
             rivals = [self.shorten(rules), RuleList(self.evidence, met)]
-            rungs.append(rules := self.polish(max(rivals, key=self.profit)))
+            rungs.append(rules := self.polish(max(rivals, key=self.profit)).settled())
         return rungs
 
     def fair_price(self, rules: RuleList) -> float:
@@ -76,7 +119,7 @@ class Search:
             rules = self.prune(self.polish(grown))
             if not self.is_better(rules, grown):
                 break
-        return rules
+        return rules.settled()
 
     def grow(self, rules: RuleList) -> RuleList:
         """Insert rules for as long as any pays. The price falls with the errors that are left."""
@@ -94,7 +137,7 @@ class Search:
 
     def place(self, rule: Draft, rules: RuleList) -> RuleList:
         """Insert a rule at its best position, and refine it there."""
-        return self.refiner.refine(rules, rules.best_position(rule), rule, self.price).settled()
+        return self.refiner.refine(rules, rules.best_position(rule), rule, self.price).founded()
 
     def polish(self, rules: RuleList) -> RuleList:
         """Take out each rule in turn, and place it anew."""
@@ -118,4 +161,4 @@ class Search:
         last.pop(rules.rules[-1].label, None)
         for position in sorted(last.values())[-2:]:
             trials.append(rules.without(position).with_default(rules.rules[position].label))
-        return max((trial.settled() for trial in trials), key=self.profit)
+        return max((trial.founded() for trial in trials), key=self.profit)

@@ -7,13 +7,13 @@ import numpy as np
 from expertshell.learners.compact.clauses import Clause, Draft, Gap
 from expertshell.learners.compact.lists import RuleList
 from expertshell.learners.examples import Examples
-from expertshell.learners.terms import has_code_for_others
 from expertshell.learners.trees.binning import Feature, Ints, Kind
 from expertshell.learners.trees.decimals import shortest_between, significant
 from expertshell.learners.trees.paths import Path, condition_of, extend
 from expertshell.learners.trees.tree import Grouping, Threshold
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
+    AtLeast,
     Condition,
     Constant,
     Known,
@@ -25,6 +25,7 @@ from expertshell.model.conditions import (
 )
 from expertshell.model.domains import Choice, Date
 from expertshell.model.rules import Assignment, ClassSupport, Policy, Rule
+from expertshell.model.values import Value
 from expertshell.tables.column import MISSING
 
 
@@ -32,26 +33,22 @@ def round_thresholds(rules: RuleList) -> RuleList:
     """Move each threshold to the shortest decimal that divides the rows at its rule as before."""
     evidence, drafts = rules.evidence, []
     for position, rule in enumerate(rules.rules):
-        for clause in rule.clauses:
-            feature = evidence.features[clause.column]
-            if feature.kind is Kind.NUMBER and isinstance(clause.codes, range):
-                at_stake = evidence.possible(rule.without(clause.column)) & (
-                    rules.first >= position
-                )
-                cells = evidence.codes[clause.column, at_stake]
-                ends = (
-                    _rounded(x, cells, feature) for x in (clause.codes.start, clause.codes.stop)
-                )
-                rule = rule.with_clause(clause._replace(codes=range(*ends)))
+        for column, codes, gap in rule.clauses:
+            feature = evidence.features[column]
+            if feature.kind is Kind.NUMBER and isinstance(codes, range):
+                at_stake = evidence.possible(rule.without(column)) & (rules.first >= position)
+                cells = evidence.codes[column, at_stake]
+                rounded = range(*(_rounded(x, cells, feature) for x in (codes.start, codes.stop)))
+                rule = rule.with_clause(Clause(column, rounded or codes, gap))
         drafts.append(rule)
     return RuleList(evidence, drafts)
 
 
 def _rounded(edge: int, cells: Ints, feature: Feature) -> int:
     """An edge is the first code above a threshold."""
-    below, above = cells[(cells < edge) & (cells != MISSING)], cells[cells >= edge]
     if not 0 < edge < feature.size:
         return edge
+    below, above = cells[(cells < edge) & (cells != MISSING)], cells[cells >= edge]
     low = int(below.max()) if len(below) else edge - 1
     high = int(above.min()) if len(above) else edge
     return int(feature.numbers.searchsorted(_threshold(feature, low, high), "right"))
@@ -74,7 +71,10 @@ def write(rules: RuleList, examples: Examples) -> RuleBase:
 
 
 def premise_of(rule: Draft, features: list[Feature]) -> Condition:
-    return all_of(_condition(clause, features) for clause in rule.clauses)
+    parts = tuple(_condition(clause, features) for clause in rule.clauses)
+    if len(parts) - rule.slack == 1:
+        return any_of(parts)
+    return AtLeast(len(parts) - rule.slack, parts) if rule.slack else all_of(parts)
 
 
 def _condition(clause: Clause, features: list[Feature]) -> Condition:
@@ -89,10 +89,10 @@ def _condition(clause: Clause, features: list[Feature]) -> Condition:
 
 
 def _test(clause: Clause, features: list[Feature]) -> Condition:
-    """A clause is worded as the path to a tree's node would be."""
+    """Bounds are worded as the path to a tree's node would be."""
     column, codes, feature = clause.column, clause.codes, features[clause.column]
-    if has_code_for_others(feature):
-        return _test_with_others(clause, feature)
+    if feature.kind is Kind.CATEGORY and isinstance(feature.domain, Choice):
+        return _set_test(clause, feature, feature.domain.values)
     turns: list[tuple[Threshold | Grouping, int]]
     if feature.kind is Kind.NUMBER and isinstance(codes, range):
         turns = [
@@ -108,11 +108,14 @@ def _test(clause: Clause, features: list[Feature]) -> Condition:
     return condition_of(path)
 
 
-def _test_with_others(clause: Clause, feature: Feature) -> Condition:
-    """The unlisted values cannot be named, so a set that has them is written by what it lacks."""
-    assert isinstance(feature.domain, Choice)
-    negated = feature.size - 1 in clause.codes
-    named = [x for code, x in enumerate(feature.domain.values) if (code in clause.codes) != negated]
+def _set_test(clause: Clause, feature: Feature, values: tuple[Value, ...]) -> Condition:
+    """A set is written by what it lacks, if that is shorter.
+
+    A last code beyond the values stands for all that an `ELSE OTHER` list does not name.
+    """
+    has_others = feature.size > len(values)
+    negated = len(values) in clause.codes if has_others else len(clause.codes) > len(values) / 2
+    named = [value for code, value in enumerate(values) if (code in clause.codes) != negated]
     if len(named) == 1:
         return compare(feature.name, "≠" if negated else "=", named[0])
     test = Membership(feature.reference, tuple(named))
