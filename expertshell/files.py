@@ -19,7 +19,8 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251"]
 def unreadable(path: Path, error: Exception) -> FileError:
     if not isinstance(error, FileNotFoundError):
         return FileError(f"cannot read {path}: {_cause(error)}")
-    match = nearest(path.name, (sibling.name for sibling in path.parent.glob("*")))
+    siblings = (x.name for x in path.parent.glob("*") if nearest(path.stem, [x.stem]))
+    match = nearest(path.name, siblings)
     hint = f"Did you mean {path.with_name(match)}?" if match else "Check the name and folder."
     return FileError(f"there is no file {path}", hint)
 

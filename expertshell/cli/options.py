@@ -3,14 +3,14 @@
 import functools
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Annotated, Any, TypeAlias
 
 import typer
 
 from expertshell.consult.casefiles import read_case_file
 from expertshell.consult.typed import is_fact, split_setting, typed_answer
-from expertshell.engine.cases import by_relation
+from expertshell.engine.supply import Bundle, bundles
 from expertshell.language.facts import typed_fact
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
@@ -79,40 +79,37 @@ def say_json(value: Any) -> None:
     say(json.dumps(value, indent=2, ensure_ascii=False))
 
 
-def given_facts(base: RuleBase, texts: list[str] | None) -> dict[str, Any]:
-    facts = by_relation([typed_fact(text) for text in texts or () if is_fact(text)])
+def given_facts(base: RuleBase, texts: list[str] | None) -> list[Bundle]:
+    facts = bundles([typed_fact(text) for text in texts or () if is_fact(text)])
     for text in texts or ():
         if not is_fact(text):
             if "=" not in text:
                 raise InputError(f"{text} is not a fact", "Write parent(ann, bob) or parent=TABLE.")
-            _add(facts, *split_setting(base, text))
+            facts.append(Bundle(*split_setting(base, text)))
+    _note_strays(base, (bundle.relation for bundle in facts), base.relation, "a relation")
     return facts
 
 
 def given_case(
     base: RuleBase, path: str | None, settings: list[str] | None, facts: list[str] | None
-) -> tuple[dict[str, Any], dict[str, Any], list[tuple[Any, ...]]]:
+) -> tuple[dict[str, Any], list[Bundle], list[tuple[Any, ...]]]:
     """The answers, facts and retractions of a case file, overruled by those on the command line."""
-    saved = read_case_file(path, base).check(base) if path else None
-    answers = (
-        {base.vocabulary.find(x) or x: raw for x, raw in saved.answers.items()} if saved else {}
-    )
-    for text in settings or ():
-        key, value = split_setting(base, text)
+    answers: dict[str, Any] = {}
+    for key, text in (split_setting(base, setting) for setting in settings or ()):
         name = base.vocabulary.find(key) or key
-        answers[name] = (
-            typed_answer(base, base.inputs[name], value) if name in base.inputs else value
-        )
-        if name not in base.inputs:
-            tell(f"note: {key} is not an input of these rules")
-    all_facts = dict(saved.facts) if saved else {}
-    for relation, source in given_facts(base, facts).items():
-        _add(all_facts, relation, source)
-    return answers, all_facts, saved.withdrawn if saved else []
+        if name in answers:
+            raise InputError(f"{name} is set twice", "Remove one.")
+        answers[name] = typed_answer(base, base.inputs[name], text) if name in base.inputs else text
+    _note_strays(base, answers, base.inputs.keys() | base.relation.keys(), "an input")
+    if path is None:
+        return answers, given_facts(base, facts), []
+    saved = read_case_file(path, base).check(base)
+    _note_strays(base, (bundle.relation for bundle in saved.facts), base.relation, "a relation")
+    earlier = {base.vocabulary.find(key) or key: raw for key, raw in saved.answers.items()}
+    return earlier | answers, saved.facts + given_facts(base, facts), saved.withdrawn
 
 
-def _add(facts: dict[str, Any], relation: str, source: Any) -> None:
-    # Names match whatever their padding, so a second source for a relation gets a key of its own.
-    while relation in facts:
-        relation += " "
-    facts[relation] = source
+def _note_strays(base: RuleBase, names: Iterable[str], known: Container[str], kind: str) -> None:
+    for name in names:
+        if (base.vocabulary.find(name) or name) not in known:
+            tell(f"note: {name} is not {kind} of these rules")

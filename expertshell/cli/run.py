@@ -15,7 +15,7 @@ from expertshell.cli.options import (
     given_case,
     say_json,
 )
-from expertshell.repl.answers import read_claim
+from expertshell.consult.claims import read_claim
 from expertshell.screen import say
 
 

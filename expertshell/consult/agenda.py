@@ -20,6 +20,7 @@ from expertshell.engine.voting import Election
 from expertshell.model.bindings import outer_variables, variables_in
 from expertshell.model.collection import without_collection
 from expertshell.model.conditions import Expression, Pattern, conjuncts, names_in
+from expertshell.model.domains import same_symbol
 from expertshell.model.rules import Rule
 
 Need = tuple[Want, float, Rule | None]
@@ -68,7 +69,9 @@ class Agenda:
     def _foresee(self, step: Step) -> None:
         outlook, memory = self.outlook, self._memory
         if isinstance(step, Stratum):
-            if any(outlook.is_open(name) and memory.lacks(name) for name in step.reads):
+            if any(
+                x in memory.pending or (outlook.is_open(x) and memory.lacks(x)) for x in step.reads
+            ):
                 outlook.chances |= {name: {None: 1.0} for name in step.names if memory.lacks(name)}
             return
         name = step.attribute.name
@@ -139,8 +142,12 @@ class Agenda:
         """Every open rule must be tried. What most of them test is what can rule most out."""
         memory = self._memory
         is_decided = memory.outcomes[step.attribute.name].status is Status.DECIDED
-        rules = [x.rule for x in step.evidence(memory) if x.is_open]
-        rules = [rule for rule in rules if not is_decided or self._can_fire(rule)]
+        evidence = list(step.evidence(memory))
+        rules = [x.rule for x in evidence if x.is_open]
+        if is_decided or not any(x.gives.now or self._can_fire(x.rule) for x in evidence):
+            rules = list(
+                filter(self._can_fire, rules)
+            )  # ruling the others out would change nothing
         testing: dict[str, list[Rule]] = defaultdict(list)
         for rule in rules:
             names = dict.fromkeys(step.open_names(rule.condition, memory))
@@ -181,4 +188,4 @@ def _fits(rule: Rule, wanted: tuple[Any, ...]) -> bool:
     """Whether the rule can conclude a fact of this form."""
     assert isinstance(rule.conclusion, Pattern)
     pairs = zip(form(rule.conclusion), wanted, strict=True)
-    return all(one is None or other is None or one == other for one, other in pairs)
+    return all(one is None or other is None or same_symbol(one, other) for one, other in pairs)

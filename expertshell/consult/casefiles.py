@@ -9,13 +9,15 @@ from typing import Any
 
 from expertshell.consult.explanation import jsonable
 from expertshell.engine.cases import read_answer
-from expertshell.files import PathLike, read_text, write_text
+from expertshell.engine.supply import Bundle, bundles
+from expertshell.files import PathLike, read_bytes, read_text, write_text
 from expertshell.language.facts import typed_fact
 from expertshell.language.printer import fact_text
 from expertshell.language.syntax import Source
 from expertshell.model.base import RuleBase
 from expertshell.model.domains import Anything
 from expertshell.model.errors import Error, FileError, InputError, LimitError, Span
+from expertshell.model.names import Vocabulary, misspelling_of
 from expertshell.model.values import number_readings
 
 FORMAT = "expertshell consultation"
@@ -26,7 +28,7 @@ VERSION = 1
 class CaseFile:
     source: Source
     answers: dict[str, Any]
-    facts: dict[str, Any]  # for each relation its rows, or the path of a table
+    facts: list[Bundle]
     withdrawn: list[tuple[Any, ...]] = field(default_factory=list)
     setting: dict[str, Any] = field(default_factory=dict)  # the shell's: which rules were in use
 
@@ -77,11 +79,10 @@ def write_consultation(
     write_text(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
-def is_consultation(path: PathLike) -> bool:
-    try:
-        return FORMAT in read_text(path)[:100]
-    except FileError:
-        return False
+def guard_other_files(path: PathLike) -> None:
+    opening = read_bytes(path)[:100] if Path(path).is_file() else b""
+    if opening and FORMAT.encode() not in opening:
+        raise FileError(f"{path} is not a saved consultation", "Add --force to replace it.")
 
 
 def _document(source: Source) -> Any:
@@ -118,21 +119,23 @@ def _case_file(source: Source, document: Any, base: RuleBase | None) -> CaseFile
         raise InputError("a later release saved this consultation", "Upgrade expertshell.")
 
     def section(name: str) -> Any:
-        is_input = base is not None and name in base.inputs and not is_saved
-        return None if is_input else answers.pop(name, None)
+        """A key that names an input or a relation is no section, whatever it looks like."""
+        keys = [x for x in answers if is_saved or not base or not base.vocabulary.find(x)]
+        key = Vocabulary(keys).find(name)
+        if key is None and not is_saved and (slip := misspelling_of(name, keys)):
+            raise InputError(f"a case has no section {slip}", f"Did you mean {name}?")
+        return None if key is None else answers.pop(key)
 
-    facts = _facts(section("facts") or [], Path(source.name).parent)
-    relations = [
-        x for x in answers if base and not is_saved and base.vocabulary.find(x) in base.relation
-    ]
-    facts |= _facts({name: answers.pop(name) for name in relations}, Path(source.name).parent)
+    folder = Path(source.name).parent
+    facts = _facts(section("facts") or [], folder)
     withdrawn = list(map(_fact, _list(section("withdrawn") or [])))
     setting = _mapping(section("setting") or {}, "the setting") if is_saved else {}
     if (nested := section("answers")) is not None:
         answers = ({} if is_saved else answers) | _mapping(nested, "the answers")
-    return CaseFile(
-        source, {x: _answer(raw) for x, raw in answers.items()}, facts, withdrawn, setting
-    )
+    relations = [x for x in answers if base and base.vocabulary.find(x) in base.relation]
+    facts += _facts({name: answers.pop(name) for name in relations}, folder)
+    answers = {name: _answer(raw) for name, raw in answers.items()}
+    return CaseFile(source, answers, facts, withdrawn, setting)
 
 
 def _mapping(value: Any, what: str) -> dict[str, Any]:
@@ -154,16 +157,13 @@ def _answer(raw: Any) -> Any:
     return {value: min(number_readings(str(x)), default=x) for value, x in raw.items()}
 
 
-def _facts(given: Any, folder: Path) -> dict[str, Any]:
-    if isinstance(given, dict):
-        return {
-            name: folder / rows if isinstance(rows, str) else list(map(_row, _list(rows)))
-            for name, rows in given.items()
-        }
-    facts: dict[str, list[Any]] = {}
-    for name, *row in map(_fact, _list(given)):
-        facts.setdefault(name, []).append(row)
-    return facts
+def _facts(given: Any, folder: Path) -> list[Bundle]:
+    if not isinstance(given, dict):
+        return bundles(map(_fact, _list(given)))
+    return [
+        Bundle(name, folder / rows if isinstance(rows, str) else list(map(_row, _list(rows))))
+        for name, rows in given.items()
+    ]
 
 
 def _fact(entry: Any) -> tuple[Any, ...]:

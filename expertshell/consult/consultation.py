@@ -7,19 +7,20 @@ from functools import cached_property
 from typing import Any
 
 from expertshell.consult.agenda import Agenda
-from expertshell.consult.casefiles import read_case_file, write_consultation
+from expertshell.consult.casefiles import guard_other_files, read_case_file, write_consultation
 from expertshell.consult.explanation import Explanation
 from expertshell.consult.purpose import purpose
 from expertshell.consult.result import Result
 from expertshell.engine import estimates
-from expertshell.engine.cases import Answer, Facts, overlooked, read_answer
+from expertshell.engine.cases import Answer, overlooked, read_answer
 from expertshell.engine.certainty import THRESHOLD
 from expertshell.engine.facts import Row
 from expertshell.engine.memory import Memory, Status
 from expertshell.engine.program import Program
+from expertshell.engine.supply import Facts, bundles, respelt
 from expertshell.files import PathLike
 from expertshell.language.printer import fact_text
-from expertshell.model.domains import Domain
+from expertshell.model.domains import Anything, Domain
 from expertshell.model.errors import InputError, Notice
 from expertshell.model.rules import Attribute
 from expertshell.model.values import Value
@@ -58,7 +59,7 @@ class Consultation:
             tuple(map(program.base.find, goals)) or program.base.goals or (*program.step_for,)
         )
         self._history: list[Case] = []
-        self._opening = Case(facts=tuple(_flat(program.fact_reader.read(facts)[0])))
+        self._opening = Case(facts=tuple(_flat(*program.fact_reader.read(facts))))
         self._state = self._derive(self._opening, None)
 
     @property
@@ -115,11 +116,18 @@ class Consultation:
         self, answers: Mapping[str, object], facts: Facts, withdrawn: Iterable[Sequence[Any]]
     ) -> None:
         """Take in a whole case, as one step. As in a run, keys that are no inputs are ignored."""
-        case = self._with(self._program.read_case(answers), facts)
+        case = self._with(
+            self._program.read_case(answers), [*bundles(facts), *self._program.facts_in(answers)]
+        )
         self.adopt(replace(case, withdrawn=(*case.withdrawn, *self._read(withdrawn))))
 
-    def save(self, path: PathLike, setting: Mapping[str, Any] | None = None) -> None:
+    def save(
+        self, path: PathLike, setting: Mapping[str, Any] | None = None, force: bool = False
+    ) -> None:
+        """Without `force`, only a saved consultation is replaced."""
         case = self.case
+        if not force:
+            guard_other_files(path)
         write_consultation(path, case.answers, case.facts, case.withdrawn, setting or {})
 
     def resume(self, path: PathLike) -> None:
@@ -177,11 +185,12 @@ class Consultation:
         return Case(given, tuple(dict.fromkeys(self.case.facts) | added), withdrawn)
 
     def _read(self, facts: Facts) -> dict[tuple[Any, ...], None]:
-        return _flat(self._program.fact_reader.read(facts, self._state.memory.spellings)[0])
+        return _flat(*self._program.fact_reader.read(facts, self._state.memory.spellings))
 
     def _retract_fact(self, relation: str, values: Sequence[object]) -> None:
         (fact,) = self._read([(relation, *values)])
-        origin = self._state.memory.relations[relation].certain.origins.get(fact[1:])
+        row = tuple(map(self._state.memory.symbol, map(Anything().read, fact[1:])))  # type: ignore[arg-type]
+        origin = self._state.memory.relations[relation].certain.origins.get(row)
         if origin is None:
             raise InputError(f"there is no fact {fact_text(relation, fact[1:])}", "List the facts.")
         if origin.rule:
@@ -203,7 +212,11 @@ class Consultation:
             given = earlier.given
         else:
             earlier, given = None, Memory({})
-            program.supply(given, *program.fact_reader.read(case.facts), _rows(case.withdrawn))
+            program.supply(
+                given,
+                *program.fact_reader.read(case.facts),
+                program.fact_reader.read(case.withdrawn)[0],
+            )
         memory.relations, memory.spellings = dict(given.relations), given.spellings
         program.chain(memory, earlier.memory if earlier else None)
         return _State(case, given, memory, program, self.goals, self._estimate)
@@ -241,9 +254,7 @@ class _State:
         return [Question.about(self.program.base.inputs[x]) for x in self.agenda.questions()]
 
 
-def _flat(rows: Mapping[str, list[Row]]) -> dict[tuple[Any, ...], None]:
-    return {(relation, *row): None for relation in rows for row in rows[relation]}
-
-
-def _rows(facts: Iterable[tuple[Any, ...]]) -> list[tuple[str, Row]]:
-    return [(fact[0], fact[1:]) for fact in facts]
+def _flat(rows: Mapping[str, list[Row]], spellings: Mapping[Value, str]) -> dict[Row, None]:
+    return {
+        (relation, *respelt(row, spellings)): None for relation in rows for row in rows[relation]
+    }

@@ -8,6 +8,7 @@ from expertshell.engine.facts import Row
 from expertshell.engine.joins import Join, Search
 from expertshell.model.bindings import NONE, UnboundError, bind, outer_variables, schedule
 from expertshell.model.conditions import And, Condition, Constant, Variable, conjuncts
+from expertshell.model.domains import same_symbol
 from expertshell.model.rules import Rule
 from expertshell.model.values import Value
 
@@ -20,7 +21,7 @@ def head_bindings(rule: Rule, fact: Row) -> Bindings | None:
     for term, value in zip(rule.terms, fact, strict=True):
         if isinstance(term, Variable) and bindings.setdefault(term, value) != value:
             return None
-        if isinstance(term, Constant) and term.value != value:
+        if isinstance(term, Constant) and not same_symbol(term.value, value):
             return None
     return bindings
 

@@ -138,7 +138,7 @@ class Critic:
             case Comparison(Reference(name), "=", Constant(value)) if rules_for[name]:
                 cause = self.why_not(name, value, is_cause=True)
             case Pattern(relation) if rules_for[relation] and None not in form(test):
-                cause = self.why_not_fact(relation, form(test))
+                cause = self.why_not_fact(relation, tuple(map(self._memory.symbol, form(test))))  # type: ignore[arg-type]
             case _:
                 return prover.test(test, prover.weigher(rule))
         truth = prover.truth(test, prover.weigher(rule))

@@ -84,11 +84,8 @@ class Outlook:
                 return self.prospect(part).negated()
             case And() | Or() | AtLeast() if not outer_variables([condition]):
                 return at_least(quorum(condition), list(map(self.prospect, condition.parts)))
-            case Known(name):
-                names = self.memory.pending.intersection(
-                    self.program.waiting_on([name], self.memory)
-                )
-                needs = {Want(x): 1.0 for x in self.program.base.inputs if x in names}
+            case Known():
+                needs = dict.fromkeys(self.wants(condition), 1.0)
                 return Prospect(0.9, 0.1, needs, needs)
         return self.of_value(condition)
 
@@ -103,6 +100,10 @@ class Outlook:
     def wants(self, node: Node) -> list[Want]:
         """All in a node that is lacking and can still be found out."""
         names = [name for name in self._lacking(node) if self.is_open(name)]
+        # Whether something is known stays open until all that it waits on has been asked.
+        tested = [x.name for x in walk(node) if type(x) is Known and x.name in self.memory.pending]
+        awaited = self.program.waiting_on(tested, self.memory) if tested else []
+        names += [name for name in awaited if name in self.memory.pending]
         patterns = (x for x in walk(node) if isinstance(x, Pattern) and x.relation in names)
         return [Want(name) for name in names if name not in self.memory.relations] + [
             Want(pattern.relation, frozenset([form(pattern)])) for pattern in patterns

@@ -10,6 +10,7 @@ from expertshell.consult.summary import Findings
 from expertshell.consult.trace import trace
 from expertshell.engine.facts import Row
 from expertshell.engine.memory import Status
+from expertshell.engine.supply import respelt
 from expertshell.language.printer import fact_text
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted
@@ -50,7 +51,10 @@ class Result(Findings):
         """Those that are certain or, with `possible`, those that wait on an unknown input."""
         extension = self.memory.relations[self._relation(relation)]
         certain = extension.certain.origins
-        return extension.possible.origins.keys() - certain.keys() if possible else set(certain)
+        rows = extension.possible.origins.keys() - certain.keys() if possible else set(certain)
+        spellings = self.memory.spellings
+        has_texts = not set(map(type, spellings)) <= {str}
+        return {respelt(row, spellings) for row in rows} if has_texts else rows
 
     def how(self, name: str | None = None, *fact: Any) -> Explanation:
         """The proof of an attribute's value, or of one fact: `how("ancestor", "ann", "cy")`."""

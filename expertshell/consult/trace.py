@@ -8,6 +8,7 @@ from expertshell.engine.certainty import Certainty
 from expertshell.engine.decision import Decision, Formula
 from expertshell.engine.facts import Origin, Row
 from expertshell.engine.index import bits
+from expertshell.engine.memory import Status
 from expertshell.engine.program import Step
 from expertshell.engine.recursion import Stratum
 from expertshell.engine.voting import Election
@@ -47,7 +48,9 @@ def _fired(rule: Rule, text: str, value: object) -> Explanation:
 
 
 def _decided(prover: Prover, decision: Decision, prefix: str = "") -> Iterator[Explanation]:
-    for position in bits(decision.in_play(prover.memory)[0]):
+    """A true rule that waits on an open rival has not fired."""
+    is_settled = decision.decide(prover.memory).status in (Status.DECIDED, Status.CONFLICT)
+    for position in bits(decision.in_play(prover.memory)[0] * is_settled):
         if (rule := decision.rules[position]).number:
             for value in sorted(decision.values(1 << position, prover.memory), key=show):
                 yield _fired(rule, f"{prefix}{rule.target} = {show(value)}", value)

@@ -3,7 +3,7 @@
 import re
 
 from expertshell.model.base import RuleBase
-from expertshell.model.domains import Boolean, Choice
+from expertshell.model.domains import Boolean, Choice, Domain
 from expertshell.model.errors import InputError
 from expertshell.model.names import fold
 from expertshell.model.rules import Attribute, Policy
@@ -19,11 +19,15 @@ def unquoted(text: str, marks: str = "\"'`") -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in marks else text
 
 
+def is_listed(domain: Domain, text: str) -> bool:
+    return isinstance(domain, Choice) and domain.find(text) is not None
+
+
 def typed_answer(base: RuleBase, attribute: Attribute, text: str) -> object:
     """For the engine: the text, None for "don't know", or `neg 0.8, pos 0.2` as weights."""
     domain = attribute.domain
     for spelling in text, re.sub(r"[\s-]+", "_", text.strip()):
-        if isinstance(domain, Choice) and domain.find(spelling) is not None:
+        if is_listed(domain, spelling):
             return spelling
     if fold(text) in DONT_KNOW:
         return None

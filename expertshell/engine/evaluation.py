@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from expertshell.engine.facts import Row
 from expertshell.engine.joins import Join, Scope
 from expertshell.engine.memory import Memory, Truth
+from expertshell.engine.scales import Scales
 from expertshell.model.base import RuleBase
 from expertshell.model.bindings import outer_variables
 from expertshell.model.conditions import (
@@ -32,7 +33,7 @@ from expertshell.model.conditions import (
     names_in,
     quorum,
 )
-from expertshell.model.domains import Anything, Choice, Domain, Text
+from expertshell.model.domains import Anything, Choice, Domain, Text, as_symbol
 from expertshell.model.errors import InputError
 from expertshell.model.names import fold, listing
 from expertshell.model.operations import COMPARATORS, OPERATIONS
@@ -41,17 +42,11 @@ from expertshell.model.values import show
 Test: TypeAlias = Callable[[Memory, Row], Truth]
 Term: TypeAlias = Callable[[Memory, Row], Any]
 
-_AGGREGATES: dict[str, Callable[[list[Any]], Any]] = {
-    "count": lambda values: float(len(values)),
-    "sum": math.fsum,
-    "min": lambda values: min(values, default=None),
-    "max": lambda values: max(values, default=None),
-}
-
 
 class Evaluator:
     def __init__(self, base: RuleBase) -> None:
         self.base = base
+        self._scales = Scales(base)
         self._compiled: dict[int, tuple[Node, Term]] = {}
 
     def evaluate(self, node: Node, memory: Memory) -> Any:
@@ -123,33 +118,58 @@ class Evaluator:
     def _comparator(self, test: Comparison) -> Callable[[Any, Any], Any]:
         holds = COMPARATORS[test.comparator]
         left, right = self.domain(test.left), self.domain(test.right)
-        if isinstance(left, Choice) and left.ordered and test.comparator not in "=≠":
+        is_ordering = test.comparator not in "=≠"
+        if any(isinstance(side, Variable | Aggregate) for side in (test.left, test.right)):
+            return self._symbol_comparator(test, is_ordering)
+        if isinstance(left, Choice) and left.ordered and is_ordering:
             # An unlisted value has no rank: it is neither above nor below any other.
             rank = left.positions.get
             return lambda one, other: holds(rank(one, math.nan), rank(other, math.nan))
         if isinstance(left, Choice) and isinstance(test.right, Constant):
             return holds
-        if any(isinstance(domain, Text | Choice | Anything) for domain in (left, right)):
+        if isinstance(test.left, Constant) or Anything() in (left, right):
+            return self._symbol_comparator(test, is_ordering)
+        if any(isinstance(domain, Text | Choice) for domain in (left, right)):
             return lambda one, other: holds(_folded(one), _folded(other))
         return holds
 
+    def _symbol_comparator(self, test: Comparison, is_ordering: bool) -> Callable[[Any, Any], Any]:
+        """For values whose type shows only now. Two from facts are already in one form."""
+        holds, scales = COMPARATORS[test.comparator], self._scales
+        if is_ordering and scales:
+            return lambda *pair: holds(*scales.ranks([_plainest(value) for value in pair]))
+        sides = (test.left, test.right)
+        if all(
+            type(x) is Variable or isinstance(getattr(x, "value", ""), int | float) for x in sides
+        ):
+            return holds
+        return lambda one, other: holds(_plainest(one), _plainest(other))
+
     def _membership(self, test: Membership, scope: Scope) -> Test:
-        subject = self.term(test.subject, scope)
-        is_free = isinstance(self.domain(test.subject), Text | Anything)
-        key = _folded if is_free else lambda value: value
+        subject, domain = self.term(test.subject, scope), self.domain(test.subject)
+        key = _folded if isinstance(domain, Text) else lambda value: value
+        key = _plainest if domain in (None, Anything()) else key
         values = frozenset(map(key, test.values))
         return lambda memory, row: None if (x := subject(memory, row)) is None else key(x) in values
+
+    def _reduce(self, function: str, values: list[Any]) -> Any:
+        if function in ("count", "sum"):
+            return math.fsum(values)
+        ranks = self._scales.ranks(list(map(_plainest, values)))
+        return values[ranks.index((min if function == "min" else max)(ranks))] if values else None
 
     def _aggregate(self, aggregate: Aggregate, scope: Scope) -> Term:
         counted = aggregate.term or Constant(1)
         join = Join(self, aggregate.condition, scope, outer_variables([counted]))
-        term, reduce = self.term(counted, join.scope), _AGGREGATES[aggregate.function]
+        term, function = self.term(counted, join.scope), aggregate.function
 
         def value(memory: Memory, row: Row) -> Any:
             matches, is_complete = join.matches(memory, row)
             values = [term(memory, match) for match in matches]
             try:
-                return reduce(values) if is_complete and None not in values else None
+                return (
+                    self._reduce(function, values) if is_complete and None not in values else None
+                )
             except OverflowError:
                 return None
             except TypeError:
@@ -200,6 +220,10 @@ def _operation(operator: str, operands: list[Term]) -> Term:
 
 def _folded(value: Any) -> Any:
     return fold(value) if isinstance(value, str) else value
+
+
+def _plainest(value: Any) -> Any:
+    return _folded(as_symbol(value))
 
 
 def _misfit(operator: str, values: list[Any]) -> InputError:

@@ -19,6 +19,7 @@ from expertshell.model.bindings import (
     assignment,
     bind,
     is_relational,
+    outer_variables,
     schedule,
 )
 from expertshell.model.conditions import (
@@ -32,6 +33,7 @@ from expertshell.model.conditions import (
     Or,
     Pattern,
     Variable,
+    walk,
 )
 
 if TYPE_CHECKING:
@@ -198,12 +200,20 @@ class Join:
 
     def _unite(self, parts: Sequence[Condition], shared: Variables, new: list[Variable]) -> None:
         joins = [Join(self._evaluator, part, self.scope, shared | set(new)) for part in parts]
-        branches = [(join, join.projection(new)) for join in joins]
+        # Matches are one if they bind the same values and nothing else tells them apart.
+        picks = [join.projection(new) for join in joins]
+        named = {*self.scope, *new}
+        has_more = [WILDCARD in walk(x) or not outer_variables([x]) <= named for x in parts]
 
         def stage(rows: Iterable[Row], search: Search) -> Iterator[Row]:
             for row in rows:
-                found = (x for join, pick in branches for x in pick(join.rows(search, row), search))
-                yield from (row + values for values in dict.fromkeys(found))
+                found = {
+                    (values, (branch, match) if has_more[branch] else None): None
+                    for branch, (join, pick) in enumerate(zip(joins, picks, strict=True))
+                    for match in join.rows(search, row)
+                    for values in pick([match], search)
+                }
+                yield from (row + values for values, _ in found)
 
         self._stages.append(stage)
         self.scope += tuple(new)
@@ -229,11 +239,16 @@ class Join:
 
     def _extension(self, terms: Sequence[Expression]) -> Stage:
         """Each row with the values of these terms added to it."""
-        constants = tuple(term.value for term in terms if isinstance(term, Constant))
+        constants = [term.value for term in terms if isinstance(term, Constant)]
         if len(constants) == len(terms):
-            return lambda rows, _: (row + constants for row in rows)
+
+            def constant_stage(rows: Iterable[Row], search: Search) -> Iterator[Row]:
+                values = tuple(map(search.memory.symbol, constants))
+                return (row + values for row in rows)
+
+            return constant_stage
         closures = [self._evaluator.term(term, self.scope) for term in terms]
-        computed = [x for x, term in enumerate(terms) if not isinstance(term, Variable | Constant)]
+        computed = [x for x, term in enumerate(terms) if not isinstance(term, Variable)]
 
         def stage(rows: Iterable[Row], search: Search) -> Iterator[Row]:
             memory = search.memory

@@ -6,10 +6,10 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from expertshell.engine.facts import Extension
-from expertshell.model.domains import whole_if_possible
+from expertshell.model.domains import as_symbol
 from expertshell.model.names import fold
 from expertshell.model.rules import Rule
-from expertshell.model.values import Value, show
+from expertshell.model.values import Value
 
 Truth: TypeAlias = bool | None  # Kleene's three values; None is unknown
 
@@ -52,7 +52,7 @@ class Memory:
     weights: Mapping[str, Mapping[Value, float]] = MappingProxyType({})  # weighted answers
     beliefs: Mapping[str, dict[Value, Belief]] = MappingProxyType({})
     relations: dict[str, Extension] = cast(Any, MappingProxyType({}))
-    spellings: Mapping[str, str] = MappingProxyType({})  # of the words in facts, by folded form
+    spellings: Mapping[Value, str] = MappingProxyType({})  # of the values in facts
 
     def __init__(self, values: dict[str, Value | None]) -> None:
         self.values = values  # None, or no entry, is unknown; an estimate is not entered
@@ -66,6 +66,5 @@ class Memory:
 
     def symbol(self, value: Value) -> Value:
         """A value in the one spelling that facts have it in."""
-        if isinstance(value, str | bool):
-            return self.spellings.get(fold(show(value)), show(value))
-        return whole_if_possible(value)
+        symbol = as_symbol(value)
+        return self.spellings.get(fold(symbol), symbol) if isinstance(symbol, str) else symbol

@@ -9,8 +9,8 @@ import numpy as np
 from expertshell.engine import estimates
 from expertshell.engine.blocks import Array
 from expertshell.engine.bulk import ESTIMATED, STATUSES, withhold
-from expertshell.engine.cases import Facts
 from expertshell.engine.scoring import Scored, Scorer
+from expertshell.engine.supply import Facts
 from expertshell.model.domains import Date
 from expertshell.model.errors import InputError, Notice
 from expertshell.model.names import counted, listing, nearest

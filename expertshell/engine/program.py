@@ -11,8 +11,6 @@ from typing import Any, TypeAlias
 
 from expertshell.engine.cases import (
     Answer,
-    FactReader,
-    Facts,
     match_names,
     overlooked,
     plain_reader,
@@ -24,12 +22,13 @@ from expertshell.engine.evaluation import Evaluator
 from expertshell.engine.facts import SUPPLIED, Extension, FactSet, Origin, Row
 from expertshell.engine.memory import Memory
 from expertshell.engine.recursion import Stratum
+from expertshell.engine.supply import Bundle, FactReader, Facts, bundles
 from expertshell.engine.voting import Election
 from expertshell.model.base import RuleBase
 from expertshell.model.dependencies import strata
-from expertshell.model.domains import whole_if_possible
 from expertshell.model.errors import InputError, Notice
 from expertshell.model.rules import Attribute, Policy, Role
+from expertshell.model.values import Value
 
 Step: TypeAlias = Decision | Formula | Certainty | Election | Stratum
 
@@ -50,7 +49,7 @@ class Program:
         self.fact_reader = FactReader(base)
         self._stated: dict[str, dict[Row, Origin]] = {name: {} for name in base.relation}
         for fact in base.facts:
-            row = tuple(map(whole_if_possible, fact.values))
+            row = tuple(self.fact_reader.symbol(x, self.fact_reader.spellings) for x in fact.values)
             self._stated[fact.relation].setdefault(row, Origin(span=fact.span))
 
     def run(self, case: Mapping[str, Any], facts: Facts = ()) -> Memory:
@@ -58,7 +57,7 @@ class Program:
         values = self._plain_case(case)
         memory = self.recall(self.read_case(case)) if values is None else Memory(values)
         if self._stated or facts:
-            self.supply(memory, *self.fact_reader.read(facts))
+            self.supply(memory, *self.fact_reader.read([*bundles(facts), *self.facts_in(case)]))
         for step in self.steps:
             step.fire(memory)
         return memory
@@ -74,6 +73,12 @@ class Program:
                 warnings.warn(note, Notice, stacklevel=4)
         return answers
 
+    def facts_in(self, case: Mapping[str, Any]) -> list[Bundle]:
+        """A case may give a relation its rows, as it gives an input its value."""
+        find, relations = self.base.vocabulary.find, self.base.relation
+        keys = case.keys()
+        return [Bundle(str(key), case[key]) for key in keys if find(str(key)) in relations]
+
     def recall(self, answers: Mapping[str, Answer]) -> Memory:
         """A memory that holds these answers."""
         memory = Memory({name: x for name, x in answers.items() if not isinstance(x, dict)})
@@ -84,16 +89,16 @@ class Program:
         self,
         memory: Memory,
         rows: Mapping[str, Iterable[Row]],
-        spellings: Mapping[str, str],
-        withdrawn: Iterable[tuple[str, Row]] = (),
+        spellings: Mapping[Value, str],
+        withdrawn: Mapping[str, Iterable[Row]] | None = None,
     ) -> None:
         """Enter the facts of the rule file and those of the case."""
         memory.relations, memory.spellings = {}, spellings
         for name, stated in self._stated.items():
             origins = dict.fromkeys(rows.get(name, ()), SUPPLIED) | stated
+            for row in withdrawn.get(name, ()) if withdrawn else ():
+                origins.pop(row, None)
             memory.relations[name] = Extension.of(FactSet(origins))
-        for name, row in withdrawn:
-            memory.relations[name].certain.origins.pop(row, None)
 
     def chain(self, memory: Memory, earlier: Memory | None = None) -> Memory:
         """Fire every step, while some questions may still be to come.

@@ -1,6 +1,7 @@
 """Deriving the facts of a group of relations by semi-naive evaluation."""
 
 from collections.abc import Iterable, Iterator
+from datetime import date
 from itertools import count, filterfalse, islice
 from operator import length_hint
 from typing import NamedTuple
@@ -120,10 +121,10 @@ class Stratum:
             relations.pop(_FRESH + name, None)
 
     def _check_overflow(self, certain: dict[str, FactSet]) -> None:
-        """Doubling for ever ends at the largest float, long before the other limits."""
+        """Doubling ends at the largest float, and dates end too, long before the other limits."""
         for facts in certain.values():
             for fact, origin in facts.origins.items():
-                if origin.rule and any(type(x) is float and abs(x) > 1e150 for x in fact):
+                if origin.rule and any(map(_is_extreme, fact)):
                     raise _endless(origin.rule)
 
     def _plan(self, rule: Rule, condition: Condition) -> _Plan:
@@ -158,6 +159,12 @@ def _novel(facts: Iterable[Row], target: FactSet, origin: Origin) -> dict[Row, O
         raise error.at(origin.rule.span) from None
     message = f"rule {origin.rule.label} derives more than {MAX_FACTS:,} facts"
     raise LimitError(message, "Narrow its conditions.", origin.rule.span)
+
+
+def _is_extreme(value: object) -> bool:
+    if isinstance(value, date):
+        return not 100 < value.year < 9900
+    return type(value) is float and abs(value) > 1e150
 
 
 def _copy(facts: FactSet) -> FactSet:

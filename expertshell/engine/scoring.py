@@ -15,11 +15,11 @@ from expertshell.engine.bulk import (
     Verdicts,
 )
 from expertshell.engine.bulk_voting import BulkElection
-from expertshell.engine.cases import Facts
 from expertshell.engine.decision import Decision, Formula
 from expertshell.engine.memory import Memory
 from expertshell.engine.program import Program, Step
 from expertshell.engine.recursion import Stratum
+from expertshell.engine.supply import Facts
 from expertshell.engine.voting import Election
 from expertshell.model.bindings import is_relational
 from expertshell.model.conditions import Constant, Expression

@@ -8,13 +8,13 @@ from expertshell.language.inference import infer_types
 from expertshell.language.meaning import Interpreter
 from expertshell.language.survey import Survey, is_condition, operands
 from expertshell.language.symbols import Symbol, Symbols
-from expertshell.language.syntax import Phrase, Statement
+from expertshell.language.syntax import MAX_NESTING, Phrase, Statement
 from expertshell.model.base import RuleBase
-from expertshell.model.bindings import UnboundError, check_bindings
-from expertshell.model.conditions import ALWAYS, Condition, Constant, Node, Pattern
+from expertshell.model.bindings import UnboundError, check_bindings, is_relational
+from expertshell.model.conditions import ALWAYS, Condition, Constant, Node, Pattern, conjuncts
 from expertshell.model.dependencies import strata
 from expertshell.model.domains import Boolean, Choice, Date, Domain, Number
-from expertshell.model.errors import InputError, RuleError
+from expertshell.model.errors import InputError, LimitError, RuleError
 from expertshell.model.names import fold
 from expertshell.model.rules import (
     Assignment,
@@ -120,6 +120,7 @@ class _Assembly:
         self.survey = survey
         self.interpreter = Interpreter(survey.symbols)
         symbols = survey.symbols.by_name.values()
+        self.has_patterns = any(symbol.is_relation for symbol in symbols)
         self.has_goals = any(symbol.role is Role.GOAL for symbol in symbols)
 
     def attribute(self, symbol: Symbol) -> Attribute:
@@ -154,7 +155,8 @@ class _Assembly:
         with statement.source.blamed():
             for phrase, place in zip(operands(call), relation.places or (), strict=True):
                 if phrase.kind not in literals.NAMES and not literals.is_literal(phrase):
-                    raise phrase.error("a fact holds only values", "Write a rule instead.")
+                    hint = 'Quote text, write a date as DATE "2024-01-31", or make this a rule.'
+                    raise phrase.error("a fact holds only values", hint)
                 values.append(literals.value_of(phrase, place.domain, place.name))
                 _check_range(values[-1], place.domain, phrase)
         return Fact(relation.name, tuple(values), statement.span)
@@ -176,7 +178,7 @@ class _Assembly:
                 number,
             )
             _check_remarks(rule, target, statement.phrase)
-            if "?" in statement.source.text:
+            if self.has_patterns or "?" in statement.source.text:
                 _check_variables(rule.condition, rule.terms, statement.phrase, f"rule {rule.label}")
         return rule
 
@@ -275,6 +277,9 @@ def _check_remarks(rule: Rule, target: Symbol, phrase: Phrase) -> None:
 
 def _check_variables(condition: Condition, terms: Sequence[Node], phrase: Phrase, who: str) -> None:
     variables = [leaf for leaf in phrase.leaves() if leaf.kind == "VARIABLE"]
+    if len(conjuncts(condition)) > MAX_NESTING and is_relational(condition):
+        message = f"{who} joins more than {MAX_NESTING} conditions"
+        raise LimitError(message, "Split it into several.", phrase.error("").span)
     try:
         if variables:
             check_bindings(condition, terms)

@@ -165,6 +165,9 @@ def _bounds(key: Phrase) -> list[_Bound]:
             pairs = [(MIRRORED[first], low), (second, high)]
         case _:
             return []
+    for _, text in pairs if len(pieces) > 1 else ():
+        if len(number_readings(text)) > 1:
+            raise key.error(f"{text} reads two ways", "Write it without a comma.")
     limits = [measure(key._replace(text=text.strip())) for _, text in pairs]
     bounds = [_Bound(sign, limit) for (sign, _), limit in zip(pairs, limits, strict=True) if limit]
     return bounds if len(bounds) == len(pairs) else []

@@ -21,8 +21,8 @@ _WANTED = {
     "WORD": "a name or a value",
     "NUMBER": "a number",
     "STRING": 'a text in "double quotes"',
-    "LBRACE": "{",
     "IF": "a new statement",
+    "LBRACE": "{",
     "COLON": "a colon",
     "LPAR": "(",
 }

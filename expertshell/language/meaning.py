@@ -134,7 +134,10 @@ class Interpreter:
                 name = fold(phrase.text[1:])
                 return Typed(Variable(name) if name else WILDCARD, Anything())
             case "operation":
-                sign = phrase.parts[1]
+                left, sign, right = phrase.parts
+                if sign.text == "-" and _are_glued(left, right):
+                    hint = 'Write DATE "2024-01-31", a label in quotes, or a - b with spaces.'
+                    raise left.error(f"{left.text}-{right.text} reads as a subtraction", hint)
                 return self._operation(_SIGNS.get(sign.text, sign.text), operands(phrase), sign)
             case "negative":
                 return self._operation("neg", operands(phrase), phrase)
@@ -174,7 +177,10 @@ class Interpreter:
         domain = subject.domain
         if isinstance(domain, Choice) and domain.ordered:
             peer = self.symbols.by_name[other.name].domain if isinstance(other, Reference) else None
-            if not isinstance(other, Constant) and getattr(peer, "values", ()) != domain.values:
+            if (
+                not isinstance(other, Constant | Variable)
+                and getattr(peer, "values", ()) != domain.values
+            ):
                 raise sign.error("these are not on one scale", "Declare both with the same list.")
         elif not isinstance(domain, Number | Date | Anything):
             hint = "Test with = or IN {…}, or declare an order: low < medium < high."
@@ -214,8 +220,7 @@ class Interpreter:
         if function not in FUNCTIONS:
             raise name.error(f"{name.text} is not a function", suggestion(name.text, FUNCTIONS))
         for one, other in pairwise(arguments if len(arguments) > 2 else ()):
-            is_glued = (one.line, one.column + len(one.text) + 1) == (other.line, other.column)
-            if is_glued and one.kind == other.kind == "NUMBER":
+            if _are_glued(one, other):
                 hint = "Write one number without a comma, or put a space between two."
                 raise one.error(f"{one.text},{other.text} reads two ways", hint)
         return self._operation(function, arguments, name)
@@ -256,6 +261,12 @@ class Interpreter:
             raise terms[0].error(f"{term.name} is not a number", "Give a number or a variable.")
         node = Aggregate(function, term and term.expression, self.condition(condition))  # type: ignore[arg-type]
         return Typed(node, Number() if function in ("count", "sum") else Anything())
+
+
+def _are_glued(one: Phrase, other: Phrase) -> bool:
+    """Whether two numbers have just one sign between them, and so may be meant as one value."""
+    is_next = (one.line, one.column + len(one.text) + 1) == (other.line, other.column)
+    return is_next and one.kind == other.kind == "NUMBER"
 
 
 def _domain(symbol: Symbol) -> Domain:

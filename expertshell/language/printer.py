@@ -249,9 +249,7 @@ class Printer:
         match expression:
             case Constant(str(word)) if self.base.vocabulary.find(word) is not None:
                 return _quote(word, '"')
-            case Constant(str(word)) if self.base.relations and misspelling_of(
-                word, self.base.attribute
-            ):
+            case Constant(str(word)) if self._looks_misspelt(word):
                 return _quote(word, '"')
             case Constant(value):
                 return literal(value)
@@ -277,6 +275,15 @@ class Printer:
     def _enclosed(self, condition: Condition, kind: type[And | Or]) -> str:
         text = self.condition(condition)
         return f"({text})" if isinstance(condition, kind) else text
+
+    def _looks_misspelt(self, word: str) -> bool:
+        """Beside a variable, a bare word that nearly matches a declared one is refused."""
+        places = (place for relation in self.base.relations for place in relation.places)
+        listed = [show(x) for place in places for x in getattr(place.domain, "values", ())]
+        is_free = (
+            bool(self.base.relations) and word not in listed and fold(word) not in self._choices
+        )
+        return is_free and bool(misspelling_of(word, [*self.base.attribute, *listed]))
 
     def _is_affirmation(self, name: str, value: Expression) -> bool:
         return isinstance(self.base.attribute[name].domain, Boolean) and value == Constant(True)

@@ -137,7 +137,9 @@ class Survey:
 
     def _refuse_slip(self, word: Phrase) -> None:
         names = [x.name for x in self.symbols.by_name.values() if x.role and not x.is_relation]
-        if match := misspelling_of(word.text, names):
+        if self.symbols.listing(word) or fold(word.text) in self.symbols.place_values:
+            return
+        if match := misspelling_of(word.text, [*names, *sorted(self.symbols.place_values)]):
             hint = f'Did you mean {match}? If it is a word, quote it: "{word.text}".'
             raise word.error(f"{word.text} is neither declared nor stated", hint)
 
@@ -245,7 +247,12 @@ class Survey:
             left, right = right, left
         subject = self._expression(left)
         if subject is None:
-            if right.kind == "WORD" and left.kind == "VARIABLE" and comparator.text in EQUALITIES:
+            is_listed = self.symbols.listing(right) or fold(right.text) in self.symbols.place_values
+            if (
+                right.kind == "WORD"
+                and left.kind == "VARIABLE"
+                and (comparator.text in EQUALITIES or is_listed)
+            ):
                 self._words.append(_Word(None, right, self._reader, self._source))
             else:
                 self._expression(right, Number)

@@ -47,6 +47,7 @@ class Symbols:
     def __init__(self) -> None:
         self.by_name: dict[str, Symbol] = {}
         self.vocabulary = Vocabulary()
+        self.place_values: set[str] = set()  # listed for some argument of a relation, and folded
         self._owners: dict[str, list[Symbol]] = {}
 
     def add(self, symbol: Symbol) -> Symbol:
@@ -55,6 +56,9 @@ class Symbols:
         if isinstance(symbol.domain, Choice):
             for word in {fold(show(value)) for value in symbol.domain.values}:
                 self._owners.setdefault(word, []).append(symbol)
+        for place in symbol.places or ():
+            if isinstance(place.domain, Choice):
+                self.place_values.update(fold(show(value)) for value in place.domain.values)
         return symbol
 
     def find(self, phrase: Phrase) -> Symbol | None:

@@ -63,7 +63,7 @@ def _check_recursion(base: RuleBase, group: set[str]) -> None:
             rules = _rules_along(base, cycle)
             raise RuleError(
                 f"circular definition: {' needs '.join(cycle)}{_naming(rules)}",
-                "Drop one of these tests. Only relations may be recursive.",
+                "Take one of these steps out. Only relations may be recursive.",
                 rules[0].span if rules and not attribute.formula else attribute.span,
             )
     for rule in base.rules:

@@ -5,6 +5,7 @@
 
 import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
@@ -111,9 +112,10 @@ class Anything:
     def read(self, raw: object) -> Value | None:
         raw = plain(raw)
         if isinstance(raw, str):
-            if re.fullmatch(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?", text := raw.strip()):
-                return whole_if_possible(float(text)) if "." in text else int(text)
-            return Text().read(raw)
+            text = Text().read(raw)
+            if text and re.fullmatch(r"-?(0|[1-9][0-9]{0,14})\.[0-9]+", text):
+                return whole_if_possible(float(text))
+            return text and as_symbol(text)
         if isinstance(raw, bool):
             return show(raw)  # in a set of facts, True would be the number 1
         if isinstance(raw, date):
@@ -222,6 +224,23 @@ def whole_if_possible(value: Value) -> Value:
     return (
         int(value) if type(value) is float and value.is_integer() and abs(value) < 1e16 else value
     )
+
+
+def as_symbol(value: Value) -> Value:
+    """A value as facts hold it: text that is just how a number or a date is written is that."""
+    if not isinstance(value, str):
+        return show(value) if isinstance(value, bool) else whole_if_possible(value)
+    if value[-1:].isdigit() and len(value) < 100:
+        for read in int, float, date.fromisoformat:
+            with suppress(ValueError):
+                if str(meaning := read(value)) == value:
+                    return whole_if_possible(meaning)
+    return value
+
+
+def same_symbol(one: Value, other: Value) -> bool:
+    one, other = as_symbol(one), as_symbol(other)
+    return fold(one) == fold(other) if type(one) is str and type(other) is str else one == other
 
 
 def _scalar(raw: object) -> Value:

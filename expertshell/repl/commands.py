@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from expertshell.api import KnowledgeBase
-from expertshell.consult.casefiles import is_consultation
+from expertshell.consult.claims import read_claim
 from expertshell.consult.explanation import scores_text
 from expertshell.consult.typed import is_fact, unquoted
 from expertshell.examples import BASES, TABLES, bundled, locate_scenes, locate_table
 from expertshell.language.facts import typed_fact
 from expertshell.language.printer import Printer, fact_text
-from expertshell.model.errors import FileError, InputError
+from expertshell.model.errors import InputError
 from expertshell.model.names import counted, fold, listing, suggestion
 from expertshell.model.values import show
-from expertshell.repl.answers import read_changes, read_claim
+from expertshell.repl.answers import read_changes
 from expertshell.repl.options import SWITCHES, typed_option
 from expertshell.repl.workbench import Rules, Workbench
 
@@ -213,8 +213,7 @@ def _export(bench: Workbench, argument: str) -> str:
         return str(bench.kb).rstrip()
     if Path(name).suffix.lower() not in (*BASES, ".yml"):
         raise InputError(f"{name} does not say which format", f"End it with {listing(BASES)}.")
-    bench.kb.save(name, force)
-    bench.exported = bench.kb
+    bench.export(name, force)
     return f"Wrote {counted(len(bench.kb.rules), 'rule')} to {name}."
 
 
@@ -224,10 +223,7 @@ def _save(bench: Workbench, argument: str) -> str:
         raise InputError(
             "save keeps the answers: save FILE.json", "To keep the rules, export them."
         )
-    if Path(name).is_file() and not force and not is_consultation(name):
-        raise FileError(f"{name} is not a saved consultation", "Add --force to replace it.")
-    bench.save(name)
-    bench.exported = bench.kb
+    bench.save(name, force)
     return f"Saved {counted(len(bench.talk.answers), 'answer')} to {name}."
 
 

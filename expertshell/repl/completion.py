@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from expertshell.consult.claims import claims
 from expertshell.engine import estimates
 from expertshell.examples import BASES, TABLES, bundled
 from expertshell.language.printer import literal, name_text
@@ -13,7 +14,6 @@ from expertshell.model.base import RuleBase
 from expertshell.model.domains import Boolean
 from expertshell.model.names import fold
 from expertshell.model.values import show
-from expertshell.repl.answers import claims
 from expertshell.repl.commands import COMMANDS, find_command
 from expertshell.repl.shell import STATEMENT, Shell
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 
 from expertshell.consult.consultation import Question
+from expertshell.consult.typed import is_listed
 from expertshell.engine.memory import Status
-from expertshell.model.domains import Choice, Unlisted
+from expertshell.model.domains import Choice, Text, Unlisted
 from expertshell.model.errors import Error, InputError
 from expertshell.model.names import counted, listing, misspelling_of
 from expertshell.model.values import show
-from expertshell.repl.answers import is_listed, menu, read_reply
+from expertshell.repl.answers import menu, read_reply
 from expertshell.repl.commands import COMMANDS, Leave, add_statement, find_command
 from expertshell.repl.workbench import Workbench
 from expertshell.screen import say, tell
@@ -90,6 +91,8 @@ class Shell:
         except Error as error:
             self.failed |= not is_answer
             tell(f"error: {error}")
+            if not is_answer and self.question and isinstance(self.question.domain, Text):
+                tell('If that was the answer, put it in "quotes".')
             return
         if output:
             self.write(output)
@@ -127,16 +130,15 @@ class Shell:
     def _run(self, name: str, argument: str) -> str:
         command = COMMANDS[name]
         if argument and not command.takes:
-            hint = (
-                'If it is an answer, put it in "quotes".'
-                if self.question
-                else f"Write just {name}."
-            )
-            raise InputError(f"{name} takes nothing after it", hint)
+            raise InputError(f"{name} takes nothing after it", f"Write just {name}.")
         if name == "undo":
             return command.run(self.bench, argument)
+        unsaved = self.bench.rules if self.bench.has_unsaved_rules else None
         with self.bench.step():
-            return command.run(self.bench, argument)
+            output = command.run(self.bench, argument)
+        if unsaved and unsaved != self.bench.rules and name in ("load", "learn", "resume"):
+            tell("note: the rules used before were never exported; undo brings them back")
+        return output
 
     def _is_choice(self, line: str) -> bool:
         return (question := self.question) is not None and is_listed(question.domain, line)

@@ -10,7 +10,7 @@ from typing import Any
 from expertshell.api import KnowledgeBase
 from expertshell.consult.casefiles import CaseFile, read_case_file
 from expertshell.consult.consultation import Case, Consultation
-from expertshell.engine.cases import by_relation
+from expertshell.engine.supply import bundles
 from expertshell.examples import bundled, cited, locate_base
 from expertshell.files import PathLike, read_text
 from expertshell.language.loading import read_base
@@ -47,12 +47,13 @@ class Workbench:
         self.rules = Rules()
         self.kb = self.rules.read()
         self.talk = self.kb.consult()
-        self.exported: KnowledgeBase | None = None
+        self._kept: KnowledgeBase | None = None
 
     @property
     def has_unsaved_rules(self) -> bool:
+        """Whether the rules in use are, wholly or partly, in no file."""
         is_learned = bool(self.rules.text) and self.rules.path is None
-        return (is_learned or bool(self.rules.typed)) and self.exported is not self.kb
+        return (is_learned or bool(self.rules.typed)) and self._kept is not self.kb
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -97,7 +98,13 @@ class Workbench:
                 notes.append(f"dropped the typed line {line}: {error.message}")
         return notes + self.revise(fresh)
 
-    def save(self, path: PathLike) -> None:
+    def export(self, path: PathLike, force: bool) -> None:
+        self.kb.save(path, force)
+        if self.rules.path and self.rules.path.resolve() == Path(path).resolve():
+            self.revise(Rules.of_file(path))  # the typed rules are now the file's own
+        self._kept = self.kb
+
+    def save(self, path: PathLike, force: bool) -> None:
         """With the base's path relative to the file, so that the two can be moved together."""
         rules = self.rules
         setting: dict[str, Any] = {"typed": list(rules.typed)}
@@ -107,7 +114,8 @@ class Workbench:
             setting["base"] = Path(os.path.relpath(rules.path, Path(path).parent)).as_posix()
         else:
             setting["rules"] = rules.text
-        self.talk.save(path, setting)
+        self.talk.save(path, setting, force)
+        self._kept = self.kb
 
     def resume(self, path: PathLike) -> list[str]:
         """Under the rules that it was saved with, if they can be found."""
@@ -152,7 +160,7 @@ class Workbench:
         except InputError:
             for name, raw in answers.items():
                 attempt(f"the answer to {name}", talk.answer, name, raw)
-            for relation, rows in by_relation(facts).items():
+            for relation, rows in bundles(facts):
                 attempt(f"the facts of {relation}", talk.update, {}, {relation: rows})
         for fact in withdrawn:
             attempt(f"the retraction of {fact_text(fact[0], fact[1:])}", talk.retract, *fact)

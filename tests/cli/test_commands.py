@@ -160,3 +160,13 @@ def test_run_imports_none_of_the_heavy_libraries():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert " lark" in imports
     assert not any(f" {name}" in imports for name in ("numpy", "polars", "prompt_toolkit", "yaml"))
+
+
+def test_no_fact_of_a_case_file_is_dropped(cli, folder):
+    (folder / "case.yaml").write_text("parent: [[bob, cy]]\nFacts: ['parent(cy, di)']")
+    assert "ancestor(ann, di)" in cli("run", "family.rules", "--case", "case.yaml").out
+    (folder / "case.yaml").write_text("fact: ['parent(cy, di)']")
+    assert "Did you mean facts?" in cli("run", "family.rules", "--case", "case.yaml").err
+    assert (
+        cli("run", "family.rules", "--facts", "parent(a, b)", "--facts", "parnet(b, c)").code == 2
+    )

@@ -135,3 +135,7 @@ def test_trace_is_the_firing_order():
     ]
     trace = parse(FAMILY).run(facts=[("parent", "bob", "cy")]).trace()
     assert [(x.rule, len(x.value)) for x in trace.children] == [("1", 2), ("2", 1)]
+
+
+def test_a_true_rule_has_not_fired_while_a_stronger_one_is_open():
+    assert [x.name for x in KB.run(SOUND | {"convicted": None}).trace().children] == ["load"]

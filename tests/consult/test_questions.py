@@ -127,3 +127,15 @@ def test_a_refused_answer_changes_nothing():
         with pytest.raises(InputError):
             talk.answer(name, value)
     assert (talk.answers, talk.undo()) == ({}, False)
+
+
+def test_a_relation_waits_for_what_is_tested_for_being_known():
+    kb = parse(
+        "FACT e(x) IF ¬a ∧ a THEN k = lo IF e(?v) ∧ k IS UNKNOWN THEN f(?v) "
+        "IF f(x) THEN z = q OTHERWISE z = w"
+    )
+    assert consult(kb, {"a": True})[1].result["z"] == "q"
+
+
+def test_evidence_that_can_never_fire_is_not_pursued():
+    assert consult(parse("IF a ∧ b ∧ c THEN z = p CF 0.9"), {})[0] == ["a"]

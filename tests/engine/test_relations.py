@@ -211,3 +211,62 @@ def test_a_long_proof_is_continued_rather_than_nested():
     proof = kb.run(facts=[("parent", x, x + 1) for x in range(300)]).how("ancestor", 0, 300)
     assert sum(step.name == "parent" for step in proof.walk()) == 300
     assert max(map(len, str(proof).splitlines())) < 200
+
+
+BAN = parse(
+    "RELATION banned(id) ASK who: text GOAL d: allow | deny "
+    "IF banned(who) THEN deny OTHERWISE allow"
+)
+
+
+@pytest.mark.parametrize("fact", [42, "42", 42.0, "42.00"])
+def test_a_value_is_the_same_from_every_source(fact, folder):
+    (folder / "numbers.csv").write_text("id\n42\n43\n")
+    (folder / "mixed.csv").write_text("id\n42\nx43\n")
+    for facts in [("banned", fact)], {"banned": "numbers.csv"}, {"banned": "mixed.csv"}:
+        assert BAN.run({"who": "42"}, facts)["d"] == "deny"
+    assert BAN.run({"who": 42, "banned": [fact]})["d"] == "deny"
+    assert BAN.run({"who": "042"}, [("banned", fact)])["d"] == "allow"
+
+
+def test_text_that_is_a_number_or_a_date_compares_as_one_and_comes_back_as_given():
+    kb = parse(
+        'IF v(?a, ?n) ∧ v(?b, ?m) ∧ ?n > ?m THEN more(?n, ?m) IF v(?_, DATE "2024-12-25") THEN g'
+    )
+    assert kb.run(facts=[("v", "a", "10"), ("v", "b", "9")])["more"] == {("10", "9")}
+    assert kb.run(facts=[("v", "a", "2024-12-25")])["g"] is True
+
+
+def test_a_long_id_in_a_table_keeps_its_digits(folder):
+    (folder / "ids.csv").write_text("id\n9007199254740993\n")
+    assert BAN.run(facts={"banned": "ids.csv"})["banned"] == {(9007199254740993,)}
+
+
+def test_a_list_without_a_header_does_not_lose_its_first_fact(folder):
+    (folder / "list.csv").write_text("ann\nbob\n")
+    with pytest.raises(InputError, match="may be a header or a fact"):
+        BAN.run({"who": "ann"}, {"banned": "list.csv"})
+
+
+def test_a_rule_file_has_one_word_whatever_its_case():
+    kb = parse("FACT parent(Ann, bob) IF parent(ann, ?x) ∧ ?x = BOB ∧ ?x ∈ {Bob} THEN kid(?x, ANN)")
+    assert kb.run()["kid"] == {("bob", "Ann")}
+    assert kb.run().how("kid", "bob", "ann").children
+
+
+@pytest.mark.parametrize("test", ["?l ≥ mid", "need ≤ ?l", "held(?_, ?k) ∧ ?l > ?k"])
+def test_words_of_an_ordered_list_keep_their_order_in_facts(test):
+    kb = parse(
+        "RELATION level(who, l: low < mid < high) ASK need: low < mid < high "
+        f"IF level(?u, ?l) THEN held(?u, ?l) IF held(?u, ?l) ∧ {test} THEN ok(?u) "
+        "IF need IS KNOWN THEN top(MAX {?l: held(?_, ?l)})"
+    )
+    result = kb.run({"need": "mid"}, {"level": [("a", "low"), ("b", "mid"), ("c", "HIGH")]})
+    assert result["ok"] == {("b",), ("c",)}
+    assert result["top"] == {("high",)}
+
+
+def test_a_disjunction_counts_each_fact_that_it_matches():
+    kb = parse("GOAL n = SUM {?k: buy(?_, ?k) ∨ sell(?_, ?k)} GOAL m = COUNT {p(?x) ∨ q(?x)}")
+    facts = [("buy", "a", 5), ("buy", "b", 5), ("sell", "a", 5), ("p", 1), ("q", 1), ("q", 2)]
+    assert dict(kb.run(facts=facts)) == {"n": 15, "m": 2}

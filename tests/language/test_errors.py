@@ -68,6 +68,8 @@ MISTAKES = [
     ("IF p(?x) ∨ flag THEN q(⌖?x)", "nothing binds"),
     ("IF p(?x) ∧ ⌖?y > 1 THEN q(?x)", "nothing binds"),
     ("FACT p(a, b) IF ⌖p(?x) THEN q", "2 arguments"),
+    ("IF wait = ⌖10-30 THEN b", "reads as a subtraction"),
+    ("RELATION p(l: low | high) IF p(?l) ∧ ?l = ⌖hgih THEN q", "Did you mean high"),
     ("FACT p(⌖?x)", "only values"),
     ("RELATION parent(a, b) IF ⌖parnet(?x, ?y) THEN q", "Did you mean parent"),
     ("RELATION parent(a, b) FACT ⌖parnet(a, b)", "Did you mean parent"),

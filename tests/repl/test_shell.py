@@ -174,3 +174,11 @@ def test_a_rule_files_text_cannot_act_on_the_terminal(shell):
     ran = shell('ASK a: boolean "\x1b[2J?" IF a THEN g BECAUSE "\x07"', "yes")
     assert "\\u001b[2J?" in ran.out
     assert not {"\x1b", "\x07"} & set(ran.out)
+
+
+def test_typed_rules_exported_to_their_own_file_are_not_read_twice(shell):
+    rule = "IF a THEN z = p CF 0.5"
+    assert (
+        "CF p 0.75"
+        in shell(rule, "yes", rule, "export kb.rules --force", "reload").out.splitlines()[-2]
+    )
