@@ -12,7 +12,7 @@ from expertshell.model.errors import Error
 from expertshell.screen import say, tell, telling_notices
 
 # Each is a function of that name, in a module of that name.
-COMMANDS = ("consult", "run", "predict", "learn", "examples")
+COMMANDS = ("consult", "run", "predict", "learn", "evaluate", "teach", "examples")
 
 
 def _app(arguments: list[str]) -> typer.Typer:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from expertshell.learners.columns import is_whole
 from expertshell.learners.concepts.boundary import bits
 from expertshell.learners.concepts.scales import Hierarchy, Scale
 from expertshell.learners.concepts.space import Cases, VersionSpace
@@ -16,6 +17,7 @@ from expertshell.learners.concepts.space import Cases, VersionSpace
 MAX_COUNTED = 50_000  # concepts above S; beyond that they are sampled
 SAMPLE = 2_000
 MAX_TRIED = 20_000  # cases; beyond that the best is climbed to
+MAX_POINTS = 100  # on one numeric attribute
 MAX_KNOWN = 1_000  # of the known cases
 
 Case: TypeAlias = tuple[float, ...]
@@ -28,7 +30,7 @@ class Proposal(NamedTuple):
 
 
 def propose(space: VersionSpace, known: Cases) -> Proposal | None:
-    """A case made of the values in the known ones. Of equally good cases, a known one is taken."""
+    """A case made from the known ones. Of equally good cases, a known one is taken."""
     if space.specific is None:
         case = next((case for case in known if space.verdict(case) is None), None)
         return None if case is None else Proposal(case, None, None)
@@ -60,9 +62,14 @@ def propose(space: VersionSpace, known: Cases) -> Proposal | None:
 
 
 def _points(scale: Scale, codes: Cases) -> list[float]:
+    """The values to try. Those halfway between known numbers let the teacher bisect."""
     if isinstance(scale, Hierarchy):
         return list(range(len(scale.values)))
-    return list(np.unique(codes).tolist())
+    points = np.unique(codes)
+    if len(points) > MAX_POINTS:
+        return list(points[np.linspace(0, len(points) - 1, MAX_POINTS, dtype=int)].tolist())
+    middles = points[:-1] / 2 + points[1:] / 2
+    return list(np.union1d(points, np.floor(middles) if is_whole(points) else middles).tolist())
 
 
 def _concepts(space: VersionSpace, points: list[list[float]]) -> tuple[Cases, Cases, bool]:

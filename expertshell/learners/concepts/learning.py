@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from expertshell.files import PathLike
 from expertshell.language.loading import TREE_SUFFIXES
-from expertshell.learners.concepts.matching import accepting_match
+from expertshell.learners.concepts.matching import accepts
 from expertshell.learners.concepts.scene_rules import model_base
 from expertshell.learners.concepts.scenes import Course, read_course
 from expertshell.learners.concepts.winston import Log
@@ -42,6 +42,6 @@ def learn_scenes(course: Course, path: PathLike) -> Findings:
     notes = [
         f"The rule {'rejects positive example' if x.positive else 'accepts near miss'} {number}."
         for number, x in enumerate(course.examples, 1)
-        if (accepting_match(log.model, x.scene) is not None) != x.positive
+        if accepts(log.model, x.scene) != x.positive
     ]
     return Findings(model_base(log.model, course), report=log, notes=notes)

@@ -17,7 +17,7 @@ from expertshell.learners.concepts.model import Kind, Model, by_structure
 from expertshell.learners.concepts.scenes import Link, Scene
 from expertshell.model.errors import LimitError
 
-MAX_STEPS = 2_000
+MAX_STEPS = 1_500
 
 # What a difference costs. Structure counts for more than a class, and a class than a number.
 NUMBER, CLIMB, OTHER_CLASS, LINK, BINDING = 100, 200, 300, 700, 10**8
@@ -28,6 +28,7 @@ Pairing: TypeAlias = dict[int, int]
 
 class Match(NamedTuple):
     partners: dict[str, str]  # for each object of the model, that of the scene
+    cost: float
     is_best: bool  # or else the best that was found within the limit
 
 
@@ -39,6 +40,16 @@ def closest_match(model: Model, scene: Scene) -> Match | None:
 def accepting_match(model: Model, scene: Scene) -> Match | None:
     """The closest pairing in which all that binds holds. None if the model rejects the scene."""
     return _Matcher(model, scene, strict=True).search(BINDING)
+
+
+def equal_match(model: Model, scene: Scene, cost: float) -> Match | None:
+    """Any accepting pairing that costs no more than this."""
+    return _Matcher(model, scene, strict=True).search(cost + 1, enough=cost)
+
+
+def accepts(model: Model, scene: Scene) -> bool:
+    """The model's test of a scene, which is also that of its rule."""
+    return equal_match(model, scene, BINDING - 1) is not None
 
 
 class _Matcher:
@@ -54,7 +65,9 @@ class _Matcher:
         links = [[[Link(r, (x, y)) for y in self._ours] for x in self._ours] for r in relations]
         ours, theirs = len(self._ours), len(self._theirs)
         costs = [[[self._link_costs(link) for link in row] for row in rows] for rows in links]
-        self._lacking, self._having = np.moveaxis(np.reshape(costs, (-1, ours, ours, 2)), 3, 0)
+        self._lacking, self._having = np.moveaxis(
+            np.array(costs, float).reshape(-1, ours, ours, 2), 3, 0
+        )
         self._has = np.zeros((len(relations), theirs, theirs))
         place = {name: place for place, name in enumerate(self._theirs)}
         for relation, objects in scene.links:
@@ -64,7 +77,7 @@ class _Matcher:
             *(np.diagonal(x, axis1=1, axis2=2) for x in (self._lacking, self._having, self._has))
         )
         for array in self._lacking, self._having, self._has:
-            array[:, *np.diag_indices(array.shape[1])] = 0
+            array *= 1 - np.eye(array.shape[1])
         # Each relation again, backwards, so that only the links from an object need be counted.
         self._lacking, self._having, self._has = (
             np.concatenate([x, x.transpose(0, 2, 1)])
@@ -73,14 +86,14 @@ class _Matcher:
         self._wide = [link for link in every if len(link.objects) > 2]
         self._shared = [link for link in model.numbers if len(link.objects) > 1]
 
-    def search(self, ceiling: float) -> Match | None:
+    def search(self, ceiling: float, enough: float = 0) -> Match | None:
         if len(self._ours) > len(self._theirs):
             return None
         best, ticket = None, count()
         queue: list[tuple[float, int, int, Pairing]] = [(0, 0, next(ticket), {})]
         for _ in range(MAX_STEPS):
-            if not queue or queue[0][0] >= ceiling:
-                return None if best is None else Match(self._named(best), True)
+            if not queue or queue[0][0] >= ceiling or ceiling <= enough:
+                return None if best is None else Match(self._named(best), ceiling, True)
             pairing = heapq.heappop(queue)[3]
             bound, whole, branches = self._expand(pairing)
             if bound < ceiling and (cost := self._cost(whole)) < ceiling:
@@ -92,7 +105,7 @@ class _Matcher:
         if best is None:
             message = f"matching a scene to the model takes more than {MAX_STEPS:,} steps"
             raise LimitError(message, "Give the objects classes that tell them apart.")
-        return Match(self._named(best), False)
+        return Match(self._named(best), ceiling, False)
 
     def _expand(self, pairing: Pairing) -> tuple[float, Pairing, list[tuple[float, Pairing]]]:
         """A lower bound, a whole pairing, and the ways to pair one more object."""

@@ -1,7 +1,7 @@
 """W's model of a concept, and how it stands to a scene."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeAlias
 
 from expertshell.learners.concepts.scales import Range
@@ -23,7 +23,7 @@ class Model:
     links: frozenset[Link]  # that every positive example had, the musts among them
     musts: frozenset[Link] = frozenset()
     must_nots: frozenset[Link] = frozenset()
-    harmless: frozenset[Link] = field(default_factory=frozenset)  # that only some positives had
+    harmless: frozenset[Link] = frozenset()  # that only some positives had
 
     def is_of(self, kind: Kind, classes: tuple[str, ...]) -> bool:
         return any(self.taxonomy.holds(kind, word) for word in classes)

@@ -96,7 +96,8 @@ class Hierarchy:
 
     def chains(self, part: Range, _points: Sequence[float]) -> list[list[Range]]:
         """The ways to widen a range, each from the narrowest up."""
-        return [[x for x in self._ascent(part.low) if x.low <= part.low and x.high >= part.high]]
+        ascent = [part] if part == EVERYTHING else self._ascent(part.low)
+        return [ascent[ascent.index(part) :]]
 
     def inside(self, part: Range) -> Condition:
         if part == EVERYTHING:

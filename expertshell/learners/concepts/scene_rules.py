@@ -1,10 +1,11 @@
 """W's model as a rule with variables, beside the taxonomy that it needs."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
+from expertshell.language.syntax import MAX_NESTING
 from expertshell.learners.concepts.model import Model
 from expertshell.learners.concepts.scenes import ISA, Course, Form, Link
 from expertshell.learners.concepts.space_rules import unused
@@ -12,6 +13,7 @@ from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
     WILDCARD,
     Aggregate,
+    AtLeast,
     Comparison,
     Condition,
     Constant,
@@ -21,6 +23,7 @@ from expertshell.model.conditions import (
     Variable,
     all_of,
     any_of,
+    conjuncts,
     names_in,
 )
 from expertshell.model.domains import Boolean, Number
@@ -52,17 +55,16 @@ class _Writer:
         )
         self._names: list[str] = []
         self._variables = {name: self._variable(name) for name in model.kinds}
+        self._other = self._variable("other")
 
     def base(self) -> RuleBase:
         crowds = self._crowds()
         counted = {name for crowd in crowds.values() for name in crowd}
         single = self._in_order([name for name in self._model.kinds if name not in counted])
-        condition = all_of([*self._tests(single), *self._counts(crowds, single)])
+        condition = self._condition(single, crowds)
         rules = [Rule(condition, Assignment(self._concept, Constant(True)), self._concept)]
         for relation, (name, *_) in crowds.items():
-            rules.append(
-                Rule(all_of(self._tests([name])), _pattern(relation, self._variables[name]))
-            )
+            rules.append(Rule(all_of(self._tests(name)), _pattern(relation, self._variables[name])))
         if any(self._object in names_in(rule.condition) for rule in rules):
             rules += self._object_rules()
         parents = self._model.taxonomy.parents
@@ -81,28 +83,53 @@ class _Writer:
         goal = Attribute(self._concept, Role.GOAL, Boolean())
         return RuleBase((goal,), tuple(rules), tuple(relations), tuple(facts))
 
-    def _tests(self, names: Sequence[str]) -> Iterator[Condition]:
-        """Object by object: what it is, that it is none of the others, and its links to them.
+    def _condition(self, names: Sequence[str], crowds: dict[str, list[str]]) -> Condition:
+        """Object by object: what it is, that it is none of the others, and its links to them."""
+        groups = [list(self._tests(name, names[:x])) for x, name in enumerate(names)]
+        totals, counts = list(self._totals()), list(self._counts(crowds, names))
+        if len(conjuncts(all_of([*totals, *chain(*groups), *counts]))) > MAX_NESTING:
+            groups, totals = list(map(_folded, groups)), _as_one(totals)
+        return all_of([*totals, *chain(*groups), *counts])
 
-        So a search fails early, and `why not` blames a link and not the want of an object.
+    def _tests(self, name: str, before: Sequence[str] = ()) -> Iterator[Condition]:
+        model, variable, known = self._model, self._variables[name], {name, *before}
+
+        def due(links: Iterable[Link]) -> list[Link]:
+            return sorted(x for x in links if name in x.objects and known >= set(x.objects))
+
+        for kind in model.kinds[name]:
+            yield any_of(self._class_test(variable, word) for word in kind)
+        if not model.kinds[name]:
+            yield _pattern(self._object, variable)
+        yield from (Comparison(self._variables[x], "≠", variable) for x in before)
+        yield from map(self._link, due(model.musts))
+        yield from self._degrees(name)
+        yield from (all_of(self._number_tests(link)) for link in due(model.numbers))
+        yield from (Not(self._link(link)) for link in due(model.must_nots))
+
+    def _totals(self) -> Iterator[Condition]:
+        """A scene with too few links of a kind is turned away before any search."""
+        for relation, needed in Counter(x.relation for x in sorted(self._model.musts)).items():
+            if needed >= CROWD:
+                terms = (
+                    self._variable(f"{relation}_{x + 1}")
+                    for x in range(self._forms[relation].objects)
+                )
+                yield _at_least(needed, _pattern(relation, *terms))
+
+    def _degrees(self, name: str) -> Iterator[Condition]:
+        """That an object has enough links of a kind follows from its musts. But said outright it
+        spares the search their orders, and shows which link is short where only one post stands.
         """
-        model = self._model
-        for place, name in enumerate(names):
-            variable, so_far = self._variables[name], set(names[: place + 1])
-
-            def due(
-                links: Iterable[Link], name: str = name, known: set[str] = so_far
-            ) -> list[Link]:
-                return sorted(x for x in links if name in x.objects and known >= set(x.objects))
-
-            for kind in model.kinds[name]:
-                yield any_of(self._class_test(variable, word) for word in kind)
-            if not model.kinds[name]:
-                yield _pattern(self._object, variable)
-            yield from (Comparison(self._variables[x], "≠", variable) for x in names[:place])
-            yield from map(self._link, due(model.musts))
-            yield from (test for link in due(model.numbers) for test in self._number_tests(link))
-            yield from (Not(self._link(link)) for link in due(model.must_nots))
+        ends = Counter(
+            (link.relation, link.objects.index(name))
+            for link in sorted(self._model.musts)
+            if name in link.objects and len(set(link.objects)) == len(link.objects) == 2
+        )
+        for (relation, place), needed in ends.items():
+            if needed > 1:
+                terms = (self._variables[name] if x == place else self._other for x in (0, 1))
+                yield _at_least(needed, _pattern(relation, *terms))
 
     def _class_test(self, variable: Variable, word: str) -> Pattern:
         relation = self._belongs if word in self._model.taxonomy.members else ISA
@@ -145,16 +172,15 @@ class _Writer:
         crowds = (names for names in alike.values() if len(names) >= CROWD)
         return {unused(f"like_{self._variables[x[0]].name}", self._taken): x for x in crowds}
 
-    def _counts(self, crowds: dict[str, list[str]], single: list[str]) -> Iterator[Condition]:
+    def _counts(self, crowds: dict[str, list[str]], single: Sequence[str]) -> Iterator[Condition]:
         """Hall's condition: every choice of crowds finds enough objects that are not yet taken."""
-        other = self._variable("other")
+        other = self._other
         is_free = [Comparison(other, "≠", self._variables[name]) for name in single]
         for size in range(1, len(crowds) + 1):
             for chosen in combinations(crowds, size):
                 fits = any_of(_pattern(relation, other) for relation in chosen)
-                needed = float(sum(len(crowds[relation]) for relation in chosen))
-                found = Aggregate("count", None, all_of([fits, *is_free]))
-                yield Comparison(found, "≥", Constant(needed))
+                needed = sum(len(crowds[relation]) for relation in chosen)
+                yield _at_least(needed, all_of([fits, *is_free]))
 
     def _object_rules(self) -> list[Rule]:
         mentions = [_pattern(ISA, _X, WILDCARD)] + [
@@ -181,6 +207,21 @@ class _Writer:
 
 def _pattern(relation: str, *terms: Expression) -> Pattern:
     return Pattern(relation, terms)
+
+
+def _folded(tests: list[Condition]) -> list[Condition]:
+    """An object's tests as three conditions at most, for a rule may join only so many."""
+    kind, *rest = tests
+    link = [test for test in rest if isinstance(test, Pattern)][:1]  # it narrows the search
+    return [kind, *link, *_as_one([test for test in rest if test not in link])]
+
+
+def _as_one(tests: list[Condition]) -> list[Condition]:
+    return [AtLeast(len(tests), tuple(tests))] if tests else []
+
+
+def _at_least(needed: int, condition: Condition) -> Condition:
+    return Comparison(Aggregate("count", None, condition), "≥", Constant(float(needed)))
 
 
 def _places(form: Form) -> tuple[Place, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -54,7 +54,7 @@ class Scene:
     links: frozenset[Link]
 
     @cached_property
-    def facts(self) -> list[tuple[str | float, ...]]:
+    def facts(self) -> list[tuple[Any, ...]]:
         return [
             *((ISA, name, x) for name, classes in self.classes.items() for x in classes),
             *((x.relation, *x.objects, number) for x, number in self.numbers.items()),
@@ -63,7 +63,7 @@ class Scene:
 
     @property
     def texts(self) -> list[str]:
-        return [fact_text(str(fact[0]), fact[1:]) for fact in self.facts]
+        return [fact_text(fact[0], fact[1:]) for fact in self.facts]
 
 
 class Example(NamedTuple):

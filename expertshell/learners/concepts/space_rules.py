@@ -56,7 +56,7 @@ def _exclusions(sample: Sample, space: VersionSpace, name: str, value: Value) ->
         else:
             limits = space.barriers[place]
             condition = all_of(space.scales[x.column].outside(x.within) for x in limits)
-        because = f"To take it in would take in negative example {sample.numbers[row]}"
+        because = f"It differs as negative example {sample.numbers[row]} does"
         rules.append(_rule(condition, name, value, because))
     return rules
 

@@ -1,9 +1,16 @@
 """Winston's W: a positive example generalises the model, and a near miss specialises it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from expertshell.learners.concepts.matching import Match, accepting_match, closest_match
+from expertshell.learners.concepts.matching import (
+    Match,
+    accepting_match,
+    accepts,
+    closest_match,
+    equal_match,
+)
 from expertshell.learners.concepts.model import Kind, Model, first_model, links_text, range_text
 from expertshell.learners.concepts.scales import Range
 from expertshell.learners.concepts.scenes import Course, Example, Link, Scene
@@ -12,6 +19,7 @@ from expertshell.model.errors import LimitError
 from expertshell.model.names import counted, listing
 
 MAX_MODEL_OBJECTS = 25
+MAX_SYMMETRIES = 30
 
 
 class Change(NamedTuple):
@@ -36,6 +44,7 @@ class Log:
 
     def after(self, example: Example) -> "Log":
         course = replace(self.course, examples=(*self.course.examples, example))
+        model: Model | None
         try:
             model, changes = _learn(self.model, example, course)
         except _IgnoredError as reason:
@@ -76,7 +85,6 @@ def _learn(model: Model | None, example: Example, course: Course) -> tuple[Model
 
 
 def specialise(model: Model, scene: Scene) -> tuple[Model, list[Change]]:
-    """If the model is symmetric the scene may fit it another way round, so it is matched again."""
     if (match := accepting_match(model, scene)) is None:
         raise _IgnoredError("the model already rejects it")
     lacking, extra = _difference(model, scene, match)
@@ -86,18 +94,33 @@ def specialise(model: Model, scene: Scene) -> tuple[Model, list[Change]]:
         both = [f"lacks {links_text(lacking)}"] * bool(lacking)
         both += [f"has {links_text(extra)}"] * bool(extra)
         raise _IgnoredError(f"no single difference is the most important: it {' and '.join(both)}")
-    before, notes = model, _doubt(match)
-    while match and _kinds_of(*(links := _difference(model, scene, match))) == kinds:
-        model = replace(model, musts=model.musts | links[0], must_nots=model.must_nots | links[1])
-        match = accepting_match(model, scene)
+    before, model = model, _tightened(model, lacking, extra)
+    model, notes = _all_ways_round(model, scene, match, kinds) or model, _doubt(match)
     if lacking:
         change = Change("require-link", f"must have {links_text(model.musts - before.musts)}")
     else:
         forbidden = links_text(model.must_nots - before.must_nots)
         change = Change("forbid-link", f"must not have {forbidden}")
-    if match:
+    if accepts(model, scene):
         notes.append(Change("note", "the scene still fits the model in another way"))
     return model, [change, *notes]
+
+
+def _tightened(model: Model, lacking: frozenset[Link], extra: frozenset[Link]) -> Model:
+    return replace(model, musts=model.musts | lacking, must_nots=model.must_nots | extra)
+
+
+def _all_ways_round(
+    model: Model, scene: Scene, first: Match, kinds: set[tuple[int, str]]
+) -> Model | None:
+    """If a must not touch b, and the two are alike, b must not touch a. None if there is no end."""
+    with suppress(LimitError):
+        for _ in range(MAX_SYMMETRIES):
+            match = equal_match(model, scene, first.cost)
+            if not match or _kinds_of(*(links := _difference(model, scene, match))) != kinds:
+                return model
+            model = _tightened(model, *links)
+    return None
 
 
 def generalise(model: Model, scene: Scene, course: Course) -> tuple[Model, list[Change]]:
@@ -147,21 +170,24 @@ def _widen_kinds(
     for kind in model.kinds[name]:
         if model.is_of(kind, classes):
             kinds.append(kind)
-        elif climb := _nearest_superclass(taxonomy, kind, spare or list(classes)):
+            continue
+        if climb := _nearest_superclass(taxonomy, kind, spare or list(classes)):
             above, word = climb
-            kinds.append((*(x for x in kind if not taxonomy.holds([above], x)), above))
-            changes.append(
-                Change("climb-tree", f"{name} may be any {above}, for it is {word} here")
-            )
-            spare = [x for x in spare if x != word]
-        elif not spare:
+            wider = (*(x for x in kind if not taxonomy.holds([above], x)), above)
+            change = Change("climb-tree", f"{name} may be any {listing(wider)}")
+        elif spare:
+            wider = (*kind, word := spare[0])
+            change = Change("enlarge-set", f"{name} may be {listing(wider)}")
+        else:
             changes.append(Change("drop-link", f"forget that {name} is {listing(kind)}"))
-        elif _is_all_there_is(union := (*kind, spare.pop(0)), course):
-            text = f"forget the class of {name}, for {listing(union, 'and')} are all there is"
+            continue
+        spare = [x for x in spare if x != word]
+        if len(wider) > 1 and _is_all_there_is(wider, course):
+            text = f"forget the class of {name}, for {listing(wider, 'and')} are all there is"
             changes.append(Change("drop-link", text))
         else:
-            kinds.append(union)
-            changes.append(Change("enlarge-set", f"{name} may be {listing(union)}"))
+            kinds.append(wider)
+            changes.append(change)
     return tuple(dict.fromkeys(kinds))
 
 
