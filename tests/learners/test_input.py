@@ -114,7 +114,11 @@ def test_a_whole_number_quantity_is_a_number():
     assert learn(table, "z", types={"z": "category"}).method == "compact"
 
 
-@pytest.mark.parametrize("method", METHODS)
+# The others need a black box, a positive class or scenes, and have tests of their own.
+TABLE_METHODS = ["compact", "id3", "c45", "cart", "model-tree", "fragment", "voting"]
+
+
+@pytest.mark.parametrize("method", TABLE_METHODS)
 @pytest.mark.parametrize("x", [[None, None], [1.5, 1.5], [1.5, None], [1.5, 2.5]])
 def test_two_rows_and_useless_columns_still_give_rules(method, x):
     y = [0.5, 2.5] if method == "model-tree" else ["a", "b"]
@@ -132,7 +136,7 @@ def test_an_option_without_effect_is_reported():
     assert notes == ["significance has no effect without chi2 pruning or early_stop."]
 
 
-@pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
+@pytest.mark.parametrize("method", [METHODS[name] for name in TABLE_METHODS], ids=TABLE_METHODS)
 def test_the_listed_defaults_are_the_defaults(method):
     table, target = mixed(120, 0), "z" if method.task == "numbers" else "y"
     assert method.options.keys() <= OPTIONS.keys()

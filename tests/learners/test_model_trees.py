@@ -73,3 +73,11 @@ def test_it_predicts_fresh_rows_with_few_rules(prune):
 def test_without_numeric_inputs_it_is_a_regression_tree():
     table = {"kind": ["a", "b"] * 30, "y": [1.5, 4.25] * 30}
     assert rules(table, "y") == ["IF kind = a THEN y = 1.5", "IF kind = b THEN y = 4.25"]
+
+
+def test_formulas_do_not_blur_a_clear_step():
+    table = uniform(600, "xu")
+    noise = np.random.default_rng(1).normal(scale=0.3, size=600)
+    table["y"] = np.where(table["x"] > 5, 50, 0) + table["u"] + noise
+    cases = {"x": [4.8, 5.2], "u": [1, 1]}
+    assert fit(table, "y", "model-tree").predict(cases) == pytest.approx([1, 51], abs=0.3)

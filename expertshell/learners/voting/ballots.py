@@ -44,7 +44,7 @@ def place(root: Node, inputs: Inputs) -> Placement:
         np.maximum(leaves, here.view(np.uint8) * leaves.dtype.type(index), out=leaves)
         reached += here.view(np.uint8)
     open_rows = (reached > 1).nonzero()[0]
-    reach = list(_reach(root, inputs.take(open_rows))) if len(open_rows) else [[]] * size
+    reach = list(_reach(root, inputs.take(open_rows))) if len(open_rows) else np.empty((size, 0))
     return Placement(leaves.astype(np.intp), open_rows, np.array(reach, bool))
 
 

@@ -126,16 +126,19 @@ class Ensemble:
         return True
 
     def error(self, said: Floats, answers: np.ndarray, weights: Floats | None = None) -> float:
-        """The share of wrong classes, Λ, or the squared error over the variance."""
+        """The share of wrong classes, Λ (of the rarer class), or squared error over variance."""
         weights = np.ones(len(answers)) if weights is None else weights
         if self.settings.loss == "ranking":
-            return rank_loss(answers * weights, said[-1], weights)
+            if not self.examples.labels:
+                return rank_loss(answers * weights, said[0], weights)
+            rare = np.bincount(self.examples.answers, minlength=2).argmin()
+            return rank_loss((answers == rare) * weights, said[rare], weights)
         if isinstance(self.target, Classes):
             if self.target.class_weights is not None:
                 weights = weights * self.target.class_weights[answers]
             return float(np.average(winners(said) != answers, weights=weights))
-        spread = weights @ (answers - np.average(answers, weights=weights)) ** 2
-        return float(weights @ (answers - said[0]) ** 2 / (spread + TINY))
+        squares = np.average((answers - said[0]) ** 2, weights=weights)
+        return float(squares / (self.examples.answers.var() or 1))
 
     def weight_for(self, error: float) -> float:
         """ln((1 − p)/p), from 0 at chance. It is understated: p is raised by its standard error."""

@@ -87,3 +87,15 @@ def test_a_class_of_one_row_can_be_balanced_and_tried():
     table = {"x": list(range(5)) * 4, "y": [*"aabbb" * 3, *"aabbc"]}
     report = learn(table, "y", "voting", trees=3, class_weight="balanced").report
     assert 0 < report.trial.vote < 1
+
+
+def test_a_ranking_of_two_classes_is_judged_by_the_rarer():
+    x = np.arange(200.0) % 50
+    table = {"x": x, "y": np.where(x < 5, "reply", "silence")}
+    report = learn(table, "y", "voting", loss="ranking", trees=3).report
+    assert report.training_error == pytest.approx(0.1 / 2)  # the best that a rate of 10% allows
+
+
+def test_folds_of_one_row_give_finite_errors():
+    report = learn({"x": [1.5, 2.5, 4.0], "y": [0.5, 1.5, 9.0]}, "y", "voting").report
+    assert 0 < report.trial.tree < 100
