@@ -53,10 +53,10 @@ def learn(
     """Learn rules that give the target column from the others. `METHODS` lists the options."""
     chosen = None if method is None else find_method(method)
     given = read_options(options)
+    if chosen and chosen.task == "scenes":
+        return _from_scenes(chosen, table, target, given)
     if chosen:
         check_options(chosen, given)
-    if chosen and chosen.task == "scenes":
-        return _from_scenes(chosen, table, target)
     if is_scene_file(table):
         hint = "Only the method winston learns from scenes."
         raise InputError(f"{Path(str(table)).name} is YAML, and not a table", hint)
@@ -90,8 +90,11 @@ def _from_sample(method: Method, table: Table, target: str, settings: Settings) 
     return Learned(base, method.name, rows, [*sample.notes, *told], sample.columns, working, report)
 
 
-def _from_scenes(method: Method, path: TableSource, target: str | None) -> Learned:
+def _from_scenes(
+    method: Method, path: TableSource, target: str | None, given: dict[str, Any]
+) -> Learned:
     course = read_scenes(path, target)
+    check_options(method, given)
     base, _, report, told = Findings(*method.learn(course, path))
     base = replace(
         base, header=f"Learned by {method.name} from {counted(len(course.examples), 'scene')}."

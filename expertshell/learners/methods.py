@@ -155,7 +155,7 @@ METHODS: dict[str, Method] = {
             "winston",
             "Winston's W: a structure, from a file of scenes and near misses.",
             "scenes",
-            {},
+            {"explain": False},  # its log is shown in any case
             learn_scenes,
         ),
     )

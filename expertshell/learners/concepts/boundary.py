@@ -1,6 +1,8 @@
 """Listing the general boundary G, a few members at a time: it may have millions."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from expertshell.learners.concepts.scales import Range
 from expertshell.learners.concepts.space import Barrier, Flags, VersionSpace
 
-MAX_STEPS = 20_000
+MAX_STEPS = 100  # for each member that is asked for
 
 Member: TypeAlias = tuple[Barrier, ...]
 
@@ -21,7 +23,9 @@ class Boundary(NamedTuple):
 def general_boundary(space: VersionSpace, most: int) -> Boundary:
     members: list[Member] = []
     for step, member in enumerate(_search(space)):
-        if step == MAX_STEPS or (member is not None and len(members) == most):
+        if step == MAX_STEPS * most + len(space.scales) or (
+            member is not None and len(members) == most
+        ):
             return Boundary(_in_order(members), False)
         members += [] if member is None else [member]
     return Boundary(_in_order(members), True)
@@ -52,16 +56,25 @@ def _search(space: VersionSpace) -> Iterator[Member | None]:
             behind[barrier] = behind.get(barrier, 0) | 1 << place
     excluded = {barrier: bits(barrier.excludes(space.negatives)) for barrier in behind}
 
-    def branches(chosen: dict[Barrier, int], covered: int, free: list[Barrier]) -> Iterator[_Node]:
+    def branches(chosen: dict[Barrier, int], inside: int, free: list[Barrier]) -> Iterator[_Node]:
         """`chosen` has for each barrier the negatives that depend on it alone."""
-        first = covered & -covered
-        others = [x for x in free if not excluded[x] & first]
-        for barrier in (x for x in free if excluded[x] & first):
+        free = [
+            x
+            for x in free
+            if behind[x] & inside
+            and all(y & ~excluded[x] and not _are_apart(x, z) for z, y in chosen.items())
+        ]
+        if inside & ~reduce(or_, map(excluded.__getitem__, free), 0):
+            return
+        first = inside & -inside
+        options = sorted(
+            (x for x in free if excluded[x] & first), key=lambda x: not behind[x] & first
+        )
+        for place, barrier in enumerate(options):
             needs = {x: alone & ~excluded[barrier] for x, alone in chosen.items()}
-            needs[barrier] = behind[barrier] & covered
-            if all(needs.values()) and not any(_are_apart(barrier, x) for x in chosen):
-                yield needs, covered & ~excluded[barrier], list(others)
-            others.append(barrier)
+            tried = set(options[: place + 1])  # any member with one of those is listed already
+            rest = [x for x in free if x not in tried]
+            yield needs | {barrier: behind[barrier] & inside}, inside & ~excluded[barrier], rest
 
     stack: list[Iterator[_Node]] = [iter([({}, (1 << len(space.negatives)) - 1, list(behind))])]
     while stack:

@@ -29,6 +29,7 @@ Pairing: TypeAlias = dict[int, int]
 class Match(NamedTuple):
     partners: dict[str, str]  # for each object of the model, that of the scene
     cost: float
+    steps: int
     is_best: bool  # or else the best that was found within the limit
 
 
@@ -91,9 +92,9 @@ class _Matcher:
             return None
         best, ticket = None, count()
         queue: list[tuple[float, int, int, Pairing]] = [(0, 0, next(ticket), {})]
-        for _ in range(MAX_STEPS):
+        for step in range(MAX_STEPS):
             if not queue or queue[0][0] >= ceiling or ceiling <= enough:
-                return None if best is None else Match(self._named(best), ceiling, True)
+                return None if best is None else Match(self._named(best), ceiling, step, True)
             pairing = heapq.heappop(queue)[3]
             bound, whole, branches = self._expand(pairing)
             if bound < ceiling and (cost := self._cost(whole)) < ceiling:
@@ -105,7 +106,7 @@ class _Matcher:
         if best is None:
             message = f"matching a scene to the model takes more than {MAX_STEPS:,} steps"
             raise LimitError(message, "Give the objects classes that tell them apart.")
-        return Match(self._named(best), ceiling, False)
+        return Match(self._named(best), ceiling, MAX_STEPS, False)
 
     def _expand(self, pairing: Pairing) -> tuple[float, Pairing, list[tuple[float, Pairing]]]:
         """A lower bound, a whole pairing, and the ways to pair one more object."""

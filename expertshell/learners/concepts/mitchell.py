@@ -25,4 +25,6 @@ def learn_space(sample: Sample, settings: Settings) -> Findings:
         remedy = "These are one case with two labels: correct one, or add what tells them apart."
     clash = smallest_clash(sample.scales, sample.cases, sample.positive)
     error = collapse_error(sample, clash, remedy)
-    raise InputError(error.message, f"{error.hint}\n{trace or ''}".rstrip())
+    raise InputError(
+        error.message, "\n".join([error.hint, *sample.notes, str(trace or "")]).rstrip()
+    )

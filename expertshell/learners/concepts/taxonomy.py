@@ -6,7 +6,7 @@ from functools import cached_property
 
 import yaml
 
-from expertshell.language.nodes import pairs_of, scalar
+from expertshell.language.nodes import at, pairs_of, scalar
 from expertshell.model.errors import InputError, LimitError, Span
 from expertshell.model.names import fold
 
@@ -75,6 +75,9 @@ def read_taxonomy(node: yaml.Node) -> Taxonomy:
     entries: list[Entry] = []
     for key, value in pairs_of(node):
         name = scalar(key).text
+        if isinstance(value, yaml.MappingNode):
+            hint = "Give each class a line of its own: block: [brick, wedge]"
+            raise at(value).error(f"the members of {name} must be a list", hint)
         entries.append((name, None, None))
         for member in map(scalar, value.value if isinstance(value, yaml.SequenceNode) else [value]):
             entries.append((name, member.text, Span("", member.line, member.column)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from expertshell.learners.concepts.matching import (
+    MAX_STEPS,
     Match,
     accepting_match,
     accepts,
@@ -19,7 +20,7 @@ from expertshell.model.errors import LimitError
 from expertshell.model.names import counted, listing
 
 MAX_MODEL_OBJECTS = 25
-MAX_SYMMETRIES = 30
+_LEAST_STEPS = 50  # that a match counts as, since it has to be set up
 
 
 class Change(NamedTuple):
@@ -114,12 +115,13 @@ def _all_ways_round(
     model: Model, scene: Scene, first: Match, kinds: set[tuple[int, str]]
 ) -> Model | None:
     """If a must not touch b, and the two are alike, b must not touch a. None if there is no end."""
+    steps = 0
     with suppress(LimitError):
-        for _ in range(MAX_SYMMETRIES):
+        while steps < MAX_STEPS:
             match = equal_match(model, scene, first.cost)
             if not match or _kinds_of(*(links := _difference(model, scene, match))) != kinds:
                 return model
-            model = _tightened(model, *links)
+            model, steps = _tightened(model, *links), steps + max(match.steps, _LEAST_STEPS)
     return None
 
 

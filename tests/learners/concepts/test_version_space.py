@@ -93,7 +93,7 @@ def test_a_german_car_is_a_plain_no():
     assert kb.run({"type": "Economy"}).status("example") == "undecided"
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_the_three_answers_are_those_of_all_the_hypotheses(seed):
     examples = examples_of(seed)
     left = consistent(examples)

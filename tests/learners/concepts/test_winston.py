@@ -275,7 +275,7 @@ def test_facts_need_no_quotes_and_match_whatever_their_case(tmp_path):
 
 def test_scenes_and_tables_are_not_taken_for_each_other():
     with pytest.raises(expertshell.Error, match="not from a table"):
-        expertshell.learn({"x": [1, 2], "y": ["a", "b"]}, "y", "winston")
+        expertshell.learn({"x": [1, 2], "y": ["a", "b"]}, "y", "winston", seed=0)
     with pytest.raises(expertshell.Error, match="Only the method winston"):
         expertshell.learn("arch", "arch", "id3")
     with pytest.raises(expertshell.Error, match="takes no target"):
