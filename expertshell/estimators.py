@@ -19,13 +19,13 @@ from sklearn.utils.validation import (
 )
 
 from expertshell.api import learn
-from expertshell.engine.estimates import TIE
+from expertshell.engine.estimates import TIE, classes
 from expertshell.learners import OPTIONS
 from expertshell.learners.methods import read_options
 from expertshell.model.domains import Choice
 from expertshell.model.errors import InputError, Notice
 from expertshell.model.names import counted, fold, suggestion
-from expertshell.model.values import is_gap, plain
+from expertshell.model.values import is_gap
 from expertshell.tables import MISSING, Table, read_table
 
 Array = NDArray[Any]
@@ -76,6 +76,8 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None")
         table = self._table(X, reset=True)
+        if not len(table):
+            raise InputError("the table is empty: it has no rows to learn from")
         target = name if isinstance(name := getattr(y, "name", None), str) and name.strip() else "y"
         while fold(target) in map(fold, table.names):
             target += "_"
@@ -116,6 +118,7 @@ class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
         # Listed, the classes keep their spelling, even if it is `NA` or differs only in case.
         kind = "boolean" if answers.dtype == bool else self.classes_.tolist()
         self._learn(table, target, answers, kind)
+        self._places()
         return self
 
     def predict(self, X: Any) -> Array:
@@ -135,13 +138,21 @@ class RuleClassifier(ClassifierMixin, _RuleEstimator):  # type: ignore[misc]
         check_is_fitted(self, "knowledge_base_")
         table, kb = self._table(X, reset=False), self.knowledge_base_
         goal = kb.base.find(self.target_)
-        verdicts, labels = kb.predictions(table, (goal,), scores=True).checked().scored[goal]
-        classes = Choice(tuple(map(plain, self.classes_)))  # type: ignore[arg-type]
-        places = [classes.positions[classes.find(x)] for x in labels or ()]  # type: ignore[index]
-        shares = np.zeros((len(table), len(self.classes_)))
+        verdicts, _ = kb.predictions(table, (goal,), scores=True).checked().scored[goal]
+        places, shares = self._places(), np.zeros((len(table), len(self.classes_)))
         shares[:, places] = verdicts.scores
         shares[verdicts.value == MISSING] = self.class_prior_
         return np.array([*places, self.class_prior_.argmax()])[verdicts.value], shares
+
+    def _places(self) -> list[int]:
+        """Where each of the goal's values stands in `classes_`."""
+        base, known, places = self.knowledge_base_.base, Choice(tuple(self.classes_.tolist())), []
+        for label in classes(base.attribute[base.find(self.target_)].domain):
+            if (found := known.find(label)) is None:
+                message = f"the rules can answer {label}, which is no class of {self.target_}"
+                raise InputError(message, "Use expertshell.learn, which allows that.")
+            places.append(known.positions[found])
+        return places
 
 
 class RuleRegressor(RegressorMixin, _RuleEstimator):  # type: ignore[misc]

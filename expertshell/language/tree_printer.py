@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, reduce
 from operator import and_, or_
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import yaml
 
@@ -49,7 +49,7 @@ _YES, _NO = 1, 2  # the cells of a subject that is itself a condition
 _LONG_LIST = 6  # a branch with more values than this may become `otherwise`
 _LONGEST_KEY = 1000  # YAML wants a key of over 1024 characters to be marked
 _PLAIN = re.compile(r"""(?![?:,\[\]{}#&*!|>'"%@` ]|-(?!\d))(?!.*(: | #|[: ]$)).+""")
-_ADVICE = "Save them as .rules, or learn by a method that grows one tree."
+_ADVICE = "Save them as .rules, or learn by a method that grows one tree, such as cart."
 
 
 class _Path(NamedTuple):
@@ -164,10 +164,23 @@ class _TreeWriter:
             constants.setdefault(subject, set()).update(values)
         self.axes = {x: axis for x, values in constants.items() if (axis := self._axis(x, values))}
         self.allowed = {test: self._allowed(test) for test in tests}
+        # Where one rule denies a conjunction, its siblings have the same tests before it.
+        self.denied = {
+            conjuncts(rule.condition)[:place]: subject
+            for rule in base.rules
+            for place, test in enumerate(conjuncts(rule.condition))
+            if isinstance(subject := self.allowed[test][0], And)
+        }
 
     def path(self, rule: Rule) -> _Path:
         region: Region = {}
-        for subject, cells in map(self.allowed.__getitem__, conjuncts(rule.condition)):
+        tests, place = conjuncts(rule.condition), 0
+        while place < len(tests):
+            joint = self.denied.get(tests[:place]) if self.denied else None
+            if joint and tests[place : place + len(joint.parts)] == joint.parts:
+                subject, cells, place = cast(Node, joint), _YES, place + len(joint.parts)
+            else:
+                (subject, cells), place = self.allowed[tests[place]], place + 1
             region[subject] = region.get(subject, cells) & cells
         if not all(region.values()):
             raise _refusal(f"rule {rule.label} can never be true")

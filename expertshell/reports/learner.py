@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from expertshell.learners import METHODS, Method, learn
+from expertshell.engine.estimates import classes
+from expertshell.learners import METHODS, OPTIONS, Method, learn
 from expertshell.learners.columns import TYPES
 from expertshell.learners.examples import Examples, Task, prepare
 from expertshell.learners.methods import (
     DEFAULT_METHODS,
-    check_options,
     find_method,
     read_options,
     settle,
@@ -23,7 +23,9 @@ from expertshell.model.base import RuleBase
 from expertshell.model.conditions import ALWAYS, Constant
 from expertshell.model.domains import Choice
 from expertshell.model.errors import InputError
+from expertshell.model.names import listing
 from expertshell.model.rules import Assignment, Attribute, Rule
+from expertshell.model.values import Value, plain
 from expertshell.reports.answers import Cases, Model, read_cases
 from expertshell.tables import Table
 
@@ -76,8 +78,7 @@ def enlist(
     methods = list({method.name: method for method in map(find_method, names)}.values())
     if unfit := next((method for method in methods if method.task == "scenes"), None):
         raise InputError(f"{unfit.name} learns from scenes, not from a table", "Choose another.")
-    original = {alias: name for name, alias in ALIASES.items()}
-    given = read_options({original.get(name, name): value for name, value in options.items()})
+    given = _read_options(options)
     settings = Settings(**given)
     examples = prepare(table, target, settings, _common_task(methods, given))
     methods = methods or [METHODS[DEFAULT_METHODS[examples.task]]]
@@ -85,11 +86,14 @@ def enlist(
         if name in WITHOUT_EFFECT:
             raise InputError(f"{name} has no effect on an evaluation", "Give it to learn.")
         if not any(name in method.options for method in methods):
-            check_options(methods[0], {name: given[name]})
+            owners = listing((x.name for x in METHODS.values() if name in x.options), "and")
+            message = f"{methods[0].name} has no option {ALIASES.get(name, name)}"
+            raise InputError(message, f"It belongs to {owners}.")
     if examples.labels:
         examples.class_weights(settings.class_weight)
 
-    cases, _ = read_cases(table, table.require(examples.goal.name), examples.labels)
+    labels = examples.labels + _experts_classes(settings.start, examples)
+    cases, _ = read_cases(table, table.require(examples.goal.name), labels)
     shared = given | _readings(examples, table, settings) | {"positive": positive}
     learners, notes = [], list(examples.notes)
     if "oracle" in given:
@@ -97,6 +101,9 @@ def enlist(
     for method in methods:
         if method.task != "concept":
             settle(method, _own(method, given), examples)
+        elif len(examples.labels) > 2:
+            message = f"{method.name} tells one class from the rest, but {cases.target} has more"
+            raise InputError(message, "Evaluate it on a target with two values.")
         learners.append(Learner(method, _own(method, shared), examples.goal))
         notes += [
             f"{method.name} has no option {ALIASES.get(name, name)}, and goes without."
@@ -104,6 +111,24 @@ def enlist(
             if name not in method.options
         ]
     return Entrants(cases, learners, settings.seed, notes)
+
+
+def _read_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    original = {alias: name for name, alias in ALIASES.items()}
+    for alias in original.keys() & options.keys():
+        option, value = OPTIONS[original[alias]], options[alias]
+        if value is not None and option.read(plain(value)) is None:
+            raise InputError(f"{alias} cannot be {value!r}", f"Give {option.wanted}.")
+    return read_options({original.get(name, name): value for name, value in options.items()})
+
+
+def _experts_classes(start: RuleBase | None, examples: Examples) -> tuple[Value, ...]:
+    """Those that an expert's rules can answer, though no row has them."""
+    goal = start.vocabulary.find(examples.goal.name) if start else None
+    if not start or not examples.labels or goal not in start.attribute:
+        return ()
+    known = Choice(examples.labels)
+    return tuple(x for x in classes(start.attribute[goal].domain) if known.find(x) is None)
 
 
 def _own(method: Method, options: Mapping[str, Any]) -> dict[str, Any]:
