@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from expertshell.consult.consultation import Consultation
 from expertshell.consult.result import Result
-from expertshell.engine.cases import Facts
 from expertshell.engine.program import Program
+from expertshell.engine.supply import Facts
 from expertshell.examples import cited, locate_base, locate_scenes, locate_table
 from expertshell.files import PathLike, read_text, write_text
 from expertshell.language.loading import TREE_SUFFIXES, read_base
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from expertshell.engine.predictions import Predictions
     from expertshell.engine.scoring import Scorer
     from expertshell.learners.findings import Report
+    from expertshell.reports.evaluation import Evaluation
     from expertshell.tables import TableSource
 
 
@@ -127,6 +128,18 @@ class KnowledgeBase:
         rows = read_table(locate_table(table))
         return Predictions(self._scorers[goals], rows, facts, estimate, scores)
 
+    def evaluate(
+        self, table: "TableSource", target: str | None = None, **options: Any
+    ) -> "Evaluation":
+        """How well the rules give a column, by default the goal's.
+
+        The options are `goal`, `positive`, `per_rule` and `suspects`.
+        """
+        from expertshell.reports.evaluation import evaluate_base
+        from expertshell.tables import read_table
+
+        return _noted(evaluate_base(self._base, read_table(locate_table(table)), target, **options))
+
     def export(self, to: str = "rules") -> str:
         """The base as text in another format."""
         if to not in EXPORTS:
@@ -170,7 +183,16 @@ class KnowledgeBase:
         return name
 
 
-EXPORTS: dict[str, Callable[[RuleBase], str]] = {"rules": lambda base: sealed(print_base(base))}
+def _tree_text(base: RuleBase) -> str:
+    from expertshell.language.tree_printer import print_tree  # spares rule files PyYAML's import
+
+    return sealed(print_tree(base))
+
+
+EXPORTS: dict[str, Callable[[RuleBase], str]] = {
+    "rules": lambda base: sealed(print_base(base)),
+    "yaml": _tree_text,
+}
 
 
 def format_of(path: PathLike) -> str:
@@ -199,15 +221,39 @@ def learn(
     """
     from expertshell import learners
 
-    start = options.get("start")
-    start = load(start) if isinstance(start, str | os.PathLike) else start
-    options["start"] = start.base if isinstance(start, KnowledgeBase) else start
+    options["start"] = _starting_base(options.get("start"))
     scenes = locate_scenes(table)
     method = method or ("winston" if scenes else None)
     learned = learners.learn(scenes or locate_table(table), target, method, **options)
     for note in learned.notes:
         warnings.warn(note, Notice, stacklevel=2)
     return KnowledgeBase(learned.base, learned.report)
+
+
+def evaluate(
+    table: "TableSource", target: str, method: str | Sequence[str] | None = None, **options: Any
+) -> "Evaluation":
+    """Measure one or several methods on rows that they did not learn from.
+
+    Beside the learners' options it takes `folds` or `holdout`, `positive`, `per_rule`, `suspects`,
+    `curve` and `top`.
+    """
+    from expertshell.reports.validation import evaluate_methods
+    from expertshell.tables import read_table
+
+    options["start"] = _starting_base(options.get("start"))
+    return _noted(evaluate_methods(read_table(locate_table(table)), target, method, **options))
+
+
+def _starting_base(start: Any) -> Any:
+    start = load(start) if isinstance(start, str | os.PathLike) else start
+    return start.base if isinstance(start, KnowledgeBase) else start
+
+
+def _noted(evaluation: "Evaluation") -> "Evaluation":
+    for note in evaluation.notes:
+        warnings.warn(note, Notice, stacklevel=3)
+    return evaluation
 
 
 def from_sklearn(
