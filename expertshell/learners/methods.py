@@ -46,7 +46,7 @@ _COMPACT_OPTIONS = (
     *("class_weight", "intervals", "ignore", "types", "seed"),
 )
 _CONCEPT_OPTIONS = ("positive", "taxonomy", "disjunction", "ignore", "types", "explain")
-_EXTRACTION_OPTIONS = ("price", "holdout", "intervals", "ignore", "types", "seed")
+_EXTRACTION_OPTIONS = ("price", "keep_back", "intervals", "ignore", "types", "seed")
 _TREPAN_OPTIONS = ("max_tests", "max_literals", "min_samples", "mixing", "fidelity", "oracle")
 _CLASS_OPTIONS = ("confidence", "window", "class_weight")
 

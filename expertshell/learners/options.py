@@ -44,13 +44,13 @@ class Settings:
     price: float = 1.0
     sizes: bool = False
     max_tests: int = 15
-    max_literals: int = 12
+    max_literals: int = 20
     min_samples: int = 10_000
-    mixing: float = 0.8
+    mixing: float = 0.4
     fidelity: float | None = None
     hidden: int = 0
     scope: str = "local"
-    holdout: float | None = None
+    keep_back: float | None = None
     oracle: Any = None
     start: RuleBase | None = None
     positive: Any = None
@@ -190,7 +190,7 @@ OPTIONS: dict[str, Option] = {
     "fidelity": _positive("Stop once this share of the drawn rows agrees with the oracle.", 1),
     "hidden": _whole("The hidden units of the network that is trained.", 0),
     "scope": _word("Whether rules chain through the hidden units, or not.", "local global", {}),
-    "holdout": _between("The share of the rows kept back to measure fidelity on.", 0, 0.9),
+    "keep_back": _between("The share of the rows kept back to measure fidelity on.", 0, 0.9),
     "oracle": Option(
         "A model to learn from, in the place of the method's own.",
         "an object with predict_proba or predict, or a function",

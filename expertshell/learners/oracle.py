@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from expertshell.learners.examples import Examples
+from expertshell.learners.extraction.onnx_models import OnnxModel
 from expertshell.learners.trees.binning import Floats, Ints
 from expertshell.model.domains import Choice, Date, Number
 from expertshell.model.errors import InputError
@@ -23,10 +24,15 @@ _EPOCH = 719163  # the ordinal of 1970-01-01
 
 
 def load_oracle(name: str) -> Any:
-    """The object that `module:object` names. The module may be in the current folder."""
+    """The object that `module:object` names. The module may be in the current folder.
+
+    A name that ends in `.onnx` is that file's model.
+    """
+    if name.lower().endswith(".onnx"):
+        return OnnxModel(name)
     module, _, path = name.partition(":")
     if not all(word.isidentifier() for word in (*module.split("."), *path.split("."))):
-        hint = "Write module:object, as in churn:model. A saved model is for that module to load."
+        hint = "Write module:object, as in churn:model, or name an .onnx file. No pickle is read."
         raise InputError(f"oracle cannot be {name!r}", hint)
     sys.path.insert(0, "")
     try:
@@ -66,7 +72,11 @@ class Oracle:
         keys = source if self._is_dict else getattr(source, "columns", ())
         self._keys = {str(key): key for key in keys}
 
-    def probabilities(self, donors: Ints) -> Floats:
+    def classes(self, donors: Ints) -> Ints:
+        """What it predicts, which need not be the class that it finds likeliest."""
+        return np.asarray(self.probabilities(donors, decided=True).argmax(axis=1))
+
+    def probabilities(self, donors: Ints, decided: bool = False) -> Floats:
         """Row by class. The rows are made of the cells of real ones.
 
         `donors` is input by row: the real row that gives each cell.
@@ -77,13 +87,13 @@ class Oracle:
             batch = donors[:, start : start + BATCH_ROWS]
             rows = dict(zip(self._inputs, batch, strict=True))
             columns = {x: _take(y, rows.get(x, batch[0])) for x, y in self._columns.items()}
-            batches.append(self.ask(self._as_table(columns), batch.shape[1]))
+            batches.append(self.ask(self._as_table(columns), batch.shape[1], decided))
         return np.vstack(batches)
 
-    def ask(self, table: Any, rows: int) -> Floats:
+    def ask(self, table: Any, rows: int, decided: bool = False) -> Floats:
         model = self._model
         # Probabilities say more, but only where it is known which class each is for.
-        is_labelled = hasattr(model, "classes_") or not hasattr(model, "predict")
+        is_labelled = (hasattr(model, "classes_") and not decided) or not hasattr(model, "predict")
         method = getattr(model, "predict_proba", None) if is_labelled else None
         try:
             reply = (method or getattr(model, "predict", model))(table)

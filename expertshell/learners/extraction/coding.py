@@ -1,10 +1,12 @@
 """A table as a network's yes/no inputs: numbers as thermometers, and categories one-hot."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from expertshell.learners.examples import Examples
 from expertshell.learners.extraction.literals import Grid, Literal, quantile_edges
-from expertshell.learners.trees.binning import Ints, Kind
+from expertshell.learners.trees.binning import Floats, Ints, Kind
 from expertshell.learners.trees.criteria import Entropy
 from expertshell.learners.trees.growing import Grower
 from expertshell.learners.trees.splitting import Splitter
@@ -16,10 +18,12 @@ MOST_CUTS = 8
 LEAST_SHARE = 0.04  # of the rows, between two cuts
 
 
-def thermometer_grid(examples: Examples, rows: Ints) -> Grid:
+def thermometer_grid(examples: Examples, rows: Ints, columns: Collection[int]) -> Grid:
     """A number is cut where a small tree cuts it, and at its quartiles if no such cut is near."""
     inputs = examples.inputs
-    splitter = Splitter(inputs, Classes(examples.answers, len(examples.labels)), Entropy())
+    offered = np.isin(range(len(inputs.features)), list(columns))[:, None]
+    target = Classes(examples.answers, len(examples.labels))
+    splitter = Splitter(inputs, target, Entropy(), offer=lambda x: offered.repeat(len(x), axis=1))
     root = Grower(splitter, max_leaves=LEAVES).grow(Sample(rows))
     splits = sorted((x.split for x in root.walk() if x.split), key=lambda x: -x.gain)
     tests = [x.test for x in splits if isinstance(x.test, Threshold)]
@@ -39,9 +43,10 @@ def thermometer_grid(examples: Examples, rows: Ints) -> Grid:
     return Grid(inputs, edges)
 
 
-def network_inputs(grid: Grid) -> list[Literal]:
+def network_inputs(grid: Grid, columns: Collection[int]) -> list[Literal]:
     literals = []
-    for column, size in enumerate(grid.sizes):
+    for column in sorted(columns):
+        size = grid.sizes[column]
         known = size - grid.has_gaps[column]
         if grid.is_ordered(column) or size == 2:
             sets = [range(x, known) for x in range(1, known)] + [range(known, size)]
@@ -49,3 +54,9 @@ def network_inputs(grid: Grid) -> list[Literal]:
             sets = [range(x, x + 1) for x in range(size)]
         literals += [Literal(column, frozenset(bins)) for bins in sets if bins]
     return literals
+
+
+def coded(grid: Grid, literals: list[Literal], rows: Ints) -> Floats:
+    """Row by input: 1 where it holds, and −1 where it does not."""
+    cells = grid.real(rows)
+    return np.where([grid.holds(literal, cells) for literal in literals], 1.0, -1.0).T

@@ -79,7 +79,7 @@ def hold_out(examples: Examples, settings: Settings) -> Holdout:
     if not examples.inputs.features:
         hint = "Each of the other columns is constant, ignored or an id."
         raise InputError(f"there is no column to give {examples.goal.name} from", hint)
-    answers, share = examples.answers, settings.holdout
+    answers, share = examples.answers, settings.keep_back
     if share is None:
         share = HOLDOUT if len(answers) >= FEW_ROWS else 0
     order = np.random.default_rng(settings.seed).permutation(len(answers))

@@ -12,7 +12,8 @@ import numpy as np
 from expertshell.learners.compact.clauses import Clause, Draft, Gap, Mask
 from expertshell.learners.compact.writing import premise_of
 from expertshell.learners.trees.binning import Inputs, Ints, Kind
-from expertshell.model.conditions import Condition, Known, Not, all_of, any_of
+from expertshell.model.conditions import Condition, Known, Not, all_of, any_of, compare
+from expertshell.model.domains import Boolean
 
 
 class Literal(NamedTuple):
@@ -49,7 +50,7 @@ class Grid:
         return passes
 
     def holds(self, literal: Literal, cells: Ints) -> Mask:
-        return self.passing(literal).take(cells[literal.column])
+        return np.asarray(self.passing(literal).take(cells[literal.column]))
 
     def negated(self, literal: Literal) -> Literal:
         return literal._replace(bins=frozenset(range(self.sizes[literal.column])) - literal.bins)
@@ -68,9 +69,15 @@ class Grid:
             codes = [range(edges[x], edges[y + 1]) for x, y in zip(firsts, lasts, strict=True)]
         drafts = (Draft((Clause(column, x, Gap.OPEN),), 0) for x in codes)
         test = any_of(premise_of(draft, self.features) for draft in drafts)
+        if isinstance(self.features[column].domain, Boolean):
+            test = yes_no(known.name, Boolean.values[bins[0]])
         if not self.has_gaps[column]:
             return test
         return any_of([test, Not(known)]) if gap in literal.bins else all_of([known, test])
+
+
+def yes_no(name: str, truth: bool) -> Condition:
+    return compare(name, "=", True) if truth else Not(compare(name, "=", True))
 
 
 def merged(literals: Iterable[Literal]) -> list[Literal]:

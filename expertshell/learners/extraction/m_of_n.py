@@ -22,14 +22,14 @@ class MOfN(NamedTuple):
     m: int
     literals: tuple[Literal, ...]
 
-    def count(self, grid: Grid, cells: Ints) -> Ints:
+    def held(self, grid: Grid, cells: Ints) -> Ints:
         total = np.zeros(cells.shape[1], np.int16)
         for literal in self.literals:
             total += grid.holds(literal, cells)
         return total
 
     def holds(self, grid: Grid, cells: Ints) -> Mask:
-        return self.count(grid, cells) >= self.m
+        return self.held(grid, cells) >= self.m
 
     def negated(self, grid: Grid) -> "MOfN":
         """Fewer than m hold just when at least n − m + 1 fail."""
@@ -73,6 +73,7 @@ class Search:
         self.criterion, self.price, self.max_literals = criterion, price, max_literals
         self.labels = np.unique(labels, return_inverse=True)[1]
         self.totals = np.bincount(self.labels, weights).astype(float)
+        self.doubled = 2 * self.labels
         # A slot is one bin of one column.
         self.firsts = np.cumsum([0, *grid.sizes])
         self.column_of = np.arange(len(grid.sizes)).repeat(grid.sizes)
@@ -96,12 +97,13 @@ class Search:
             steps = {x for old in beam for x in self._steps(old.test) if x.cost < old.cost}
             beam = sorted(steps, key=_rank)[:BEAM]
             best = min([best, *beam], key=_rank)
-        best = self.revised(best.test)
+        tallied = sorted((x for leaning in leanings for x in self._tallied(leaning)), key=_rank)
+        best = min((self.revised(x.test) for x in (best, *tallied[:1])), key=_rank)
         return best.test if best.cost < float(self.criterion.impurity(self.totals)) else None
 
     def revised(self, test: MOfN) -> Scored:
         """Drop each literal that does not help, or swap it for a better one; then add more."""
-        best = self.scored(test, test.count(self.grid, self.cells))
+        best = self.scored(test, test.held(self.grid, self.cells))
         for _ in range(REVISIONS):
             before = best
             for literal in before.test.literals:
@@ -118,16 +120,59 @@ class Search:
     def _steps(self, test: MOfN, count: Ints | None = None) -> Iterator[Scored]:
         """The best m-of-(n+1) and (m+1)-of-(n+1)."""
         if len(test.literals) < self.max_literals:
-            count = test.count(self.grid, self.cells) if count is None else count
+            count = test.held(self.grid, self.cells) if count is None else count
             inside = self._sums(count >= test.m)
             leaning = np.log((inside + 1) / (self.totals - inside + 1))
             for m in (test.m, test.m + 1):
                 if 1 <= m <= len(test.literals) + 1:
                     yield from self._added(test._replace(m=m), count, leaning)
 
+    def _tallied(self, leaning: Floats) -> Iterator[Scored]:
+        """The best m of the literals whose count best correlates with one class.
+
+        Where many inputs each matter a little, steps from a single test stop short of this.
+        """
+        share = self.weights / self.weights.sum()
+        wanted = leaning[self.labels] - share @ leaning[self.labels]
+        width = len(self.column_of)
+        slots = self.slots % width
+
+        def histogram(values: Floats) -> Floats:
+            rows = np.flatnonzero(values)
+            amounts = (share * values)[rows].repeat(slots.shape[1])
+            return np.bincount(slots[rows].ravel(), amounts, width).astype(float)
+
+        sizes, sums = histogram(np.ones(len(share))), histogram(wanted)
+        keys = np.where(self.is_ordered, np.arange(width), (sums / (sizes + 1e-9)).round(9))
+        order = np.lexsort((keys, self.column_of))
+        whole, counted = sizes, np.zeros(width)
+        sizes, sums = sizes[order].cumsum() - self.column_of, sums[order].cumsum()
+        test, found = MOfN(1, ()), []
+        count = test.held(self.grid, self.cells)
+        sides = np.array([[1], [-1]])
+        while len(test.literals) < self.max_literals:
+            centred = count - share @ count
+            overlap = sides * (counted[order] - share @ count * whole[order]).cumsum()
+            variance = share @ centred**2 + 2 * overlap + sizes * (1 - sizes)
+            costs = -(share @ (centred * wanted) + sides * sums) / np.sqrt(np.abs(variance) + 1e-9)
+            costs[:, sizes * (1 - sizes) < 1e-9] = np.inf
+            if (step := next(self._cheapest(test, costs.round(9), order), None)) is None:
+                break
+            test, before = step.test, count
+            count = test.held(self.grid, self.cells)
+            counted += histogram((count - before).astype(float))
+            found.append(self._best_m(test, count))
+        yield from sorted(found, key=_rank)[:1]
+
+    def _best_m(self, test: MOfN, count: Ints) -> Scored:
+        n, classes = len(test.literals), len(self.totals)
+        sums = np.bincount(self.labels * (n + 1) + count, self.weights, classes * (n + 1))
+        costs = self._costs(sums.reshape(classes, -1)[:, :0:-1].cumsum(axis=1), n)
+        return Scored(float(costs.min()), test._replace(m=n - int(costs.argmin())))
+
     def _without(self, test: MOfN, literal: Literal) -> Iterator[Scored]:
         rest = tuple(x for x in test.literals if x != literal)
-        count = test.count(self.grid, self.cells)
+        count = test.held(self.grid, self.cells)
         inside = self._sums(count >= test.m)
         count -= self.grid.holds(literal, self.cells)
         for m in (test.m - 1, test.m):
@@ -179,7 +224,8 @@ class Search:
             costs[:, cut] = np.inf
 
     def _sums(self, which: Mask) -> Floats:
-        return np.bincount(self.labels, self.weights * which, len(self.totals)).astype(float)
+        sums = np.bincount(self.doubled + which, self.weights, 2 * len(self.totals))
+        return sums[1::2].astype(float)
 
     def _costs(self, inside: Floats, literals: int) -> Floats:
         outside = np.maximum((self.totals - inside.T).T, 0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from expertshell.learners.extraction.literals import Literal
+from expertshell.learners.extraction.literals import Literal, yes_no
 from expertshell.learners.extraction.units import Cube, Network, TruthTable, Values, minimal_rules
 from expertshell.learners.trees.binning import Ints
 from expertshell.model.base import RuleBase
@@ -114,6 +114,8 @@ class NetworkWriter:
             return self.wording.condition(literal)
         attribute, labels = self._hidden(literal.column)
         values = tuple(labels[x] for x in sorted(literal.bins))
+        if len(labels) == 2:
+            return yes_no(attribute.name, 1 in literal.bins)
         if len(values) == 1:
             return compare(attribute.name, "=", values[0])
         return Membership(Reference(attribute.name), values)

@@ -1,11 +1,14 @@
 """Methods `perceptron` and `neurorule` (Lu, Setiono and Liu): train, prune, cluster, extract."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from expertshell.learners.examples import Examples
-from expertshell.learners.extraction.coding import network_inputs, thermometer_grid
+from expertshell.learners.extraction.coding import coded, network_inputs, thermometer_grid
 from expertshell.learners.extraction.fidelity import hold_out, measure
 from expertshell.learners.extraction.literals import Grid, Literal
 from expertshell.learners.extraction.network_rules import NetworkWriter, Wording
@@ -21,11 +24,32 @@ from expertshell.model.names import counted
 
 MOST_ROWS = 4000
 MAX_LINKS = 20_000
-STARTS = 3  # networks with a hidden layer that are trained, of which the cheapest is kept
+STARTS, RETRIES = 2, 4  # networks trained on all the columns, and on fewer
+COLUMN_LINKS = 5  # to read a column at all costs as much as this many links
 LINK_PRICE = 0.002  # the share of the rows that a link must put right,
-LEAST_PRICE = 0.5  # but so much that a link which puts none right goes
+LEAST_PRICE = 0.5  # and in a small table, the number of rows
 MOST_CLUSTERS = 6
 CLUSTER_LOSS = 0.005  # the accuracy that clustering may cost
+
+
+class Fit(NamedTuple):
+    """A pruned network, and how it reads the table."""
+
+    grid: Grid
+    literals: list[Literal]
+    trainer: Trainer
+    net: Net
+
+    @property
+    def columns(self) -> list[int]:
+        """Those that it still reads, the most weakly linked first."""
+        weights = np.abs(self.net.layers[0][:-1]).sum(axis=1)
+        totals = np.bincount([literal.column for literal in self.literals], weights)
+        return [x for x in totals.argsort(kind="stable").tolist() if totals[x]]
+
+    @property
+    def cost(self) -> float:
+        return self.trainer.cost(self.net) + COLUMN_LINKS * self.trainer.price * len(self.columns)
 
 
 def learn_network(
@@ -33,30 +57,15 @@ def learn_network(
 ) -> Findings:
     """Unless it is `clustered`, a hidden unit is on or off, and the rules are exact for that."""
     working, measured = hold_out(examples, settings)
-    rng = np.random.default_rng(settings.seed)
-    rows = np.sort(rng.permutation(working)[:MOST_ROWS])
     order = _class_order(examples)
     labels, answers = tuple(examples.labels[x] for x in order), order.argsort()[examples.answers]
-    grid = thermometer_grid(examples, rows)
-    literals = network_inputs(grid)
-    sizes = [len(literals), *filter(None, [settings.hidden]), len(labels) if len(labels) > 2 else 1]
-    if (links := int(np.dot(sizes[:-1], sizes[1:]))) > MAX_LINKS:
-        message = f"the network would have {counted(links, 'link')}; the limit is {MAX_LINKS:,}"
-        raise LimitError(message, USE_TREPAN)
+    examples, meter = (
+        replace(examples, labels=labels, answers=answers),
+        Meter(progress, STARTS + RETRIES),
+    )
+    fit = _best_fit(examples, working, settings, meter)
 
-    def coded(rows: Ints) -> Floats:
-        cells = grid.real(rows)
-        return np.array([grid.holds(x, cells) for x in literals], float).T * 2 - 1
-
-    price = settings.price * max(LEAST_PRICE, LINK_PRICE * len(rows))
-    trainer = Trainer(coded(rows), answers[rows], len(labels), price)
-    meter, nets = Meter(progress, STARTS if settings.hidden else 1), []
-    for _ in range(meter.steps):
-        nets.append(trainer.pruned(trainer.trained(Net.random(sizes, rng), FIRST_STEPS)))
-        meter.step()
-    net = min(nets, key=trainer.cost)
-
-    network = _discrete(net, trainer, grid, literals, clustered)
+    network, grid = _discrete(fit, clustered), fit.grid
     *inputs, goal = examples.attributes(range(len(grid.sizes)))
     wording = Wording(inputs, grid.condition, goal, labels)
     writer = NetworkWriter(network, wording, dict(enumerate(grid.real(working))), not clustered)
@@ -65,14 +74,45 @@ def learn_network(
         base,
         examples.table.take(measured),
         labels,
-        net.classify(coded(measured)),
+        fit.net.classify(coded(grid, fit.literals, measured)),
         answers[measured],
         held_out=measured is not working,
-        links=net.links,
+        links=fit.net.links,
         hidden_units=len(network.units) - 1,
     )
     meter.finish()
     return Findings(base, None, report)
+
+
+def _best_fit(examples: Examples, rows: Ints, settings: Settings, meter: Meter) -> Fit:
+    """The best of a few starts. Pruning cannot move a link to another column that says the same,
+    so it then starts afresh without each column in turn, and keeps what costs less.
+    """
+    rng = np.random.default_rng(settings.seed)
+    rows, classes = np.sort(rng.permutation(rows)[:MOST_ROWS]), len(examples.labels)
+    price = settings.price * max(LEAST_PRICE, LINK_PRICE * len(rows))
+
+    def fit(columns: Collection[int]) -> Fit:
+        grid = thermometer_grid(examples, rows, columns)
+        literals = network_inputs(grid, columns)
+        sizes = [len(literals), *filter(None, [settings.hidden]), classes if classes > 2 else 1]
+        if (links := sum(x * y for x, y in pairwise(sizes))) > MAX_LINKS:
+            message = f"the network would have {counted(links, 'link')}; the limit is {MAX_LINKS:,}"
+            raise LimitError(message, USE_TREPAN)
+        trainer = Trainer(coded(grid, literals, rows), examples.answers[rows], classes, price)
+        net = trainer.pruned(trainer.trained(Net.random(sizes, rng), FIRST_STEPS))
+        meter.step()
+        return Fit(grid, literals, trainer, net)
+
+    best = fit(range(len(examples.inputs.features)))
+    if not settings.hidden:
+        return best
+    for _ in range(STARTS - 1):
+        best = min(best, fit(range(len(examples.inputs.features))), key=lambda x: x.cost)
+    for column in best.columns[:RETRIES]:
+        if column in best.columns and (others := set(best.columns) - {column}):
+            best = min(best, fit(others), key=lambda x: x.cost)
+    return best
 
 
 def _class_order(examples: Examples) -> Ints:
@@ -82,9 +122,9 @@ def _class_order(examples: Examples) -> Ints:
     return order[::-1] if examples.labels[order[0]] == means_yes else order
 
 
-def _discrete(
-    net: Net, trainer: Trainer, grid: Grid, literals: Sequence[Literal], clustered: bool
-) -> Network:
+def _discrete(fit: Fit, clustered: bool) -> Network:
+    grid, literals, trainer, net = fit
+
     def reading_inputs(layer: Floats, cuts: tuple[float, ...]) -> Unit:
         terms: dict[int, Floats] = {}
         for literal, weights in zip(literals, layer[:-1].astype(float), strict=True):
@@ -99,7 +139,8 @@ def _discrete(
         return Network(grid.sizes, [reading_inputs(first, cuts)])
     sums = (trainer.inputs @ first[:-1] + first[-1]).T.astype(float)
     borders = _clusters(sums, last, trainer.labels) if clustered else [(0.0,)] * len(sums)
-    units, terms, bias = [], {}, last[-1].astype(float)
+    units: list[Unit] = []
+    terms, bias = {}, last[-1].astype(float)
     for k, own in enumerate(borders):
         effects = np.outer(_centres(sums[k], own), last[k])
         if own and first[:-1, k].any() and last[k].any():

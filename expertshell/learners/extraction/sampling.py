@@ -19,6 +19,7 @@ UNSEEN = 1e-6  # the chance left to a value that a model's rows lack
 ATTEMPTS = 12
 RESERVE_CELLS = 6_000_000
 MOST_ANCHORS = 5000
+STRAY_SHARE = 0.15  # of a mixed row's cells, which come from any row at all
 
 
 class Marginals:
@@ -88,7 +89,7 @@ class Marginals:
         groups = np.arange(len(expected))
         if self.grid.is_ordered(column):
             groups = groups * min(COMPARED_GROUPS, len(groups)) // len(groups)
-        expected = np.bincount(groups, expected)
+        expected = np.bincount(groups, expected).astype(float)
         seen = np.bincount(groups[cells], minlength=len(expected))
         statistic = ((seen - expected) ** 2 / np.maximum(expected, 1)).sum()
         return chi_squared_tail(float(statistic), len(expected) - 1)
@@ -142,6 +143,8 @@ class Sampler:
         amount = min(most, RESERVE_CELLS // len(grid.sizes)) if mixing else 1
         anchors = rng.integers(len(rows), size=amount)
         mixed = mix_neighbours(inputs.features, inputs.codes[:, rows], anchors, rng)
+        strays = rng.random(mixed.shape, np.float32) < STRAY_SHARE
+        mixed[strays] = rng.integers(len(rows), size=np.count_nonzero(strays))
         self._reserve = rows.astype(np.int32)[mixed]
         self._reserve_cells = grid.cells(self._reserve)
         self._is_unused = np.ones(amount, bool)

@@ -54,7 +54,7 @@ def tree_rules(
     names = input_names(inputs, model.n_features_in_, goal, first=0)
     used = sorted({x for tree in trees for x in tree.feature.tolist() if x >= 0})
     asked = {x: Attribute(names[x], Role.INPUT, _domain(table, names[x])) for x in used}
-    labels = tuple(map(plain, getattr(model, "classes_", ())))
+    labels: tuple[Any, ...] = tuple(map(plain, getattr(model, "classes_", ())))
     is_yes_no = bool(labels) and all(isinstance(x, bool) for x in labels)
     domain = Boolean() if is_yes_no else Choice(labels) if labels else Number()
 

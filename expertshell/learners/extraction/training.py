@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class Net:
 
     @classmethod
     def random(cls, sizes: Sequence[int], rng: np.random.Generator) -> "Net":
-        shapes = zip(sizes, sizes[1:], strict=False)
+        shapes = pairwise(sizes)
         return cls([rng.normal(0, x**-0.5, (x + 1, y)).astype(np.float32) for x, y in shapes])
 
     @property
@@ -51,7 +52,8 @@ class Trainer:
     """`price` is the training errors that a link must save."""
 
     def __init__(self, inputs: Floats, labels: Ints, classes: int, price: float) -> None:
-        self.inputs, self.labels, self.price = inputs.astype(np.float32), labels, price
+        self.inputs: Any = inputs.astype(np.float32)
+        self.labels, self.price = labels, price
         self.targets = np.eye(classes, dtype=np.float32)[labels][:, int(classes == 2) :]
         self.strength = min(1, len(labels) / 500)  # a few rows could not stand up to the penalty
 

@@ -14,14 +14,16 @@ from expertshell.learners.options import Settings
 from expertshell.learners.progress import Meter
 from expertshell.learners.trees.binning import Floats, Inputs, Ints
 from expertshell.learners.trees.criteria import Entropy, Misclassification
+from expertshell.model.errors import LimitError
 
 BINS = 256
+MAX_CELLS = 50_000_000  # min_samples × columns
 MOST_REAL_ROWS = 20_000
 RESERVE = 30  # mixed rows made beforehand, as a multiple of min_samples
 IMPURITY = 0.002  # a leaf is of one class if, at 99% confidence, less than this is of others
 Z_99 = 2.326
-GAIN_PRICE = 0.004  # the share of a node's entropy that each literal must gain
-FIDELITY_PRICE = 0.0002  # the fidelity that each literal must earn in the finished tree
+GAIN_PRICE = 0.002  # the share of a node's entropy that each literal must gain
+FIDELITY_PRICE = 0.00008  # the fidelity that each literal must earn in the finished tree
 PASSES = 2
 
 Ask: TypeAlias = Callable[[Ints], Ints]  # donors, column by row → the oracle's class for each row
@@ -86,6 +88,9 @@ class Place(NamedTuple):
 
 class Trepan:
     def __init__(self, inputs: Inputs, rows: Ints, ask: Ask, settings: Settings) -> None:
+        if settings.min_samples * len(inputs.features) > MAX_CELLS:
+            most = MAX_CELLS // len(inputs.features)
+            raise LimitError(f"for so many columns, the limit of min_samples is {most:,}")
         self.ask, self.settings = ask, settings
         rng = np.random.default_rng(settings.seed)
         self.real = np.sort(rng.permutation(rows)[:MOST_REAL_ROWS])

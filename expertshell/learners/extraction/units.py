@@ -6,7 +6,7 @@ Variables are numbered: first the input columns, whose values are their bins, th
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from operator import and_, or_
 from typing import Any, NamedTuple, TypeAlias
 
@@ -26,7 +26,7 @@ Values: TypeAlias = dict[int, Any]  # by variable, an array of its values
 
 
 class Unit(NamedTuple):
-    """With one sum, its value is the number of `cuts` that the sum exceeds. Else the largest wins."""
+    """Its value is how many `cuts` its sum exceeds or, if it has several sums, the largest's."""
 
     terms: Mapping[int, Floats]  # by variable: what each of its values adds to each sum
     bias: Floats
@@ -114,7 +114,7 @@ def _sufficient(unit: Unit) -> Iterator[Cube]:
         elif ahead[place] > wanting:
             variable, levels = ladders[place]
             stack.append((place + 1, wanting, least_step, cube))
-            for lower, level in zip(levels, levels[1:], strict=False):
+            for lower, level in pairwise(levels):
                 passing = frozenset(np.flatnonzero(scores[variable] >= level).tolist())
                 longer = (*cube, Literal(variable, passing))
                 stack.append((place + 1, wanting - level, min(least_step, level - lower), longer))
@@ -161,7 +161,7 @@ class TruthTable:
         return kept[::-1]
 
     def _widened(self, line: int, forbidden: int) -> tuple[Cube, int]:
-        """From one line, drop every variable that can go, and then admit more values of the rest."""
+        """From one line, drop every variable that can go, then admit more values of the rest."""
         start = np.unravel_index(line, self.shape) if self.shape else ()
         held = [self.lines[place][x] for place, x in enumerate(start)]
         cube = []

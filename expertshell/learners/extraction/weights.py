@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from expertshell.learners.extraction.fidelity import FidelityReport, measure
+from expertshell.learners.extraction.literals import yes_no
 from expertshell.learners.extraction.network_rules import NetworkWriter, Wording
 from expertshell.learners.extraction.units import Network, Unit
 from expertshell.learners.options import read_option
 from expertshell.learners.trees.binning import Floats
 from expertshell.model.base import RuleBase
-from expertshell.model.conditions import compare
 from expertshell.model.domains import Boolean, Choice
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted, fold, listing
@@ -55,7 +55,7 @@ def network_rules(
     domain = Boolean() if all(isinstance(x, bool) for x in labels) else Choice(labels)
     wording = Wording(
         [Attribute(name, Role.INPUT, Boolean()) for name in names],
-        lambda literal: compare(names[literal.column], "=", 1 in literal.bins),
+        lambda literal: yes_no(names[literal.column], 1 in literal.bins),
         Attribute(goal, Role.GOAL, domain),
         labels,
     )

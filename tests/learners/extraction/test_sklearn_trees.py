@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import ensemble, tree
+from sklearn.linear_model import LogisticRegression
+
+import expertshell
+
+MODELS = [
+    tree.DecisionTreeClassifier(),
+    tree.DecisionTreeClassifier(max_depth=3, class_weight="balanced"),
+    tree.ExtraTreeClassifier(),
+    tree.DecisionTreeRegressor(),
+    ensemble.RandomForestClassifier(4),
+    ensemble.RandomForestClassifier(5, max_depth=4, class_weight="balanced"),
+    ensemble.RandomForestRegressor(3),
+    ensemble.ExtraTreesClassifier(2),
+    ensemble.ExtraTreesRegressor(1),
+]
+
+
+def sample(gaps):
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(120, 3)) * [1, 1e6, 1e-3]
+    labels = (cells[:, 0] > 0) + rng.integers(2, size=120)
+    cells[rng.random(cells.shape) < gaps] = np.nan
+    return pd.DataFrame(cells, columns=["y", "net pay", "IF"]), labels
+
+
+def at_thresholds(model, frame):
+    """Rows that pass through each node, with its column at every edge of the rounding."""
+    rows = []
+    for member in getattr(model, "estimators_", [model]):
+        nodes, paths = (
+            member.tree_,
+            member.tree_.decision_path(frame.to_numpy(np.float32)).toarray(),
+        )
+        for node in np.flatnonzero((nodes.feature >= 0) & np.isfinite(nodes.threshold)):
+            near = np.float32(nodes.threshold[node])
+            edges = [(float(near) + float(np.nextafter(near, near + x))) / 2 for x in (-1e9, 1e9)]
+            for edge in (*edges, nodes.threshold[node]):
+                for value in (
+                    np.nextafter(edge, -np.inf),
+                    edge,
+                    np.nextafter(edge, np.inf),
+                    np.nan,
+                ):
+                    rows.append(frame.to_numpy()[paths[:, node].argmax()].copy())
+                    rows[-1][nodes.feature[node]] = value
+    return pd.DataFrame(rows, columns=frame.columns)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.2])
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_a_saved_base_predicts_exactly_as_the_model(model, gaps, tmp_path):
+    frame, labels = sample(gaps)
+    is_regressor = "Regressor" in repr(model)
+    model.set_params(random_state=0).fit(frame, labels / 7 if is_regressor else labels)
+    expertshell.from_sklearn(model).save(tmp_path / "model.rules")
+    kb, probes = expertshell.load(tmp_path / "model.rules"), at_thresholds(model, frame)
+    assert kb.predict(probes).tolist() == model.predict(probes).tolist()
+    assert set(kb.score(probes)["y_predicted_status"]) == {"decided"}
+    some = probes[::41]
+    assert [kb.run(x)["y_predicted"] for x in some.to_dict("records")] == list(model.predict(some))
+
+
+@pytest.mark.parametrize(
+    "classes", [[False, True], [-1, 1], [1.0, 2.0], ["no", "yes"], ["01", "1"], ["A", "a"]], ids=str
+)
+@pytest.mark.parametrize(
+    "model", [tree.DecisionTreeClassifier(), ensemble.RandomForestClassifier(2)]
+)
+def test_labels_keep_their_type_and_ties_go_to_the_first(model, classes):
+    rng = np.random.default_rng(0)
+    cells, labels = rng.integers(5, size=(100, 2)), rng.choice(classes, 100)
+    model.set_params(random_state=0).fit(cells, labels)
+    kb = expertshell.parse(str(expertshell.from_sklearn(model)))
+    predicted = kb.predict({"x0": cells[:, 0], "x1": cells[:, 1]}).tolist()
+    assert list(map(repr, predicted)) == list(map(repr, model.predict(cells).tolist()))
+
+
+def test_a_table_tells_which_columns_are_true_and_false():
+    frame = pd.get_dummies(pd.DataFrame({"colour": list("rgbrgb"), "size": [1, 1, 1, 0, 0, 0]}))
+    model = tree.DecisionTreeClassifier(random_state=0).fit(frame, list("aabbba"))
+    kb = expertshell.from_sklearn(model, goal="kind", table=frame)
+    assert kb.goals == ("kind",)
+    assert kb.predict(frame).tolist() == list("aabbba")
+
+
+def test_a_single_leaf():
+    model = tree.DecisionTreeClassifier().fit([[1], [2]], ["a", "a"])
+    assert expertshell.parse(str(expertshell.from_sklearn(model))).run({})["y"] == "a"
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (LogisticRegression(), "trepan"),
+        ("model.pkl", "not str"),
+        (tree.DecisionTreeClassifier(), "not fitted"),
+        (tree.DecisionTreeRegressor().fit([[1], [2]], [[1, 2], [3, 4]]), "2 outputs"),
+    ],
+)
+def test_other_models_are_refused(model, message):
+    with pytest.raises(expertshell.InputError, match=message):
+        expertshell.from_sklearn(model)
