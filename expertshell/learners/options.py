@@ -46,7 +46,7 @@ class Settings:
     max_tests: int = 15
     max_literals: int = 20
     min_samples: int = 10_000
-    mixing: float = 0.4
+    mixing: float = 0.9
     fidelity: float | None = None
     hidden: int = 0
     scope: str = "local"

@@ -19,7 +19,7 @@ UNSEEN = 1e-6  # the chance left to a value that a model's rows lack
 ATTEMPTS = 12
 RESERVE_CELLS = 6_000_000
 MOST_ANCHORS = 5000
-STRAY_SHARE = 0.15  # of a mixed row's cells, which come from any row at all
+STRAY_SHARE = 0.3  # of a mixed row's cells, which come from any row at all
 
 
 class Marginals:
