@@ -1,16 +1,21 @@
 """The speed of learning one tree beside scikit-learn's, and the memory for a million rows.
 
-    python benchmarks/learning.py
+    python benchmarks/learning.py [--compact FOLDER]
 
 Both sides grow an unpruned Gini tree from the same arrays. Our time runs from the table to the
 finished rules, checks included. Each time is the best of several, in seconds of processor time.
+
+With --compact, that method is timed instead: on the table adult in FOLDER, beside c50py's rules,
+and on 1,000 rows.
 """
 
+import argparse
 import multiprocessing
 import resource
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -93,6 +98,34 @@ def compare_voting(rows: int, trees: int, leaves: int) -> None:
         print(f"| {name} | {theirs:.3f} | {theirs / ours:.2f} | {peer_accuracy:.4f} |")
 
 
+def compare_compact(folder: Path) -> None:
+    import pandas as pd
+    from c50py import C5RulesClassifier
+
+    adult = pd.read_csv(folder / "adult.csv.gz", na_values="?")
+    is_test = np.zeros(len(adult), bool)
+    is_test[np.random.default_rng(0).permutation(len(adult))[::5]] = True
+    training, test, target = adult[~is_test], adult[is_test], adult.columns[-1]
+    ours, kb = timed(lambda: expertshell.learn(training, target, "compact"), 3)
+    theirs, peer = timed(
+        lambda: C5RulesClassifier().fit(training.drop(columns=target), training[target]), 1
+    )
+    accuracy = np.mean(kb.predict(test) == test[target])
+    peer_accuracy = peer.score(test.drop(columns=target), test[target])
+    if accuracy < peer_accuracy - ACCURACY_SLACK:
+        sys.exit(f"compact scores {accuracy:.4f}, and c50py {peer_accuracy:.4f}")
+    print("| Rule lists | Seconds | Ratio | Accuracy |\n|---|--:|--:|--:|")
+    print(f"| compact, adult | {ours:.2f} | | {accuracy:.4f} |")
+    print(f"| c50py, adult | {theirs:.2f} | {theirs / ours:.2f} | {peer_accuracy:.4f} |")
+    small = {
+        "credit-g": pd.read_csv(folder / "credit-g.csv"),
+        "generated": as_table(*generate(1000, 0)),
+    }
+    for name, table in small.items():
+        seconds, _ = timed(lambda x=table: expertshell.learn(x, list(x)[-1], "compact"), 3)
+        print(f"| compact, 1,000 rows: {name} | {seconds:.2f} | | |")
+
+
 def learn_a_million(options: dict[str, Any]) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the whole process: Python and the table included."""
     table = as_table(*generate(1_000_000, 0))
@@ -102,6 +135,11 @@ def learn_a_million(options: dict[str, Any]) -> tuple[float, float]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--compact", type=Path, metavar="FOLDER")
+    if folder := parser.parse_args().compact:
+        compare_compact(folder)
+        return
     print("| A million rows | Seconds | Peak MB |\n|---|--:|--:|")
     for options in ({"method": "cart", "prune": "none", "max_leaves": 64}, {"method": "c45"}):
         with multiprocessing.get_context("spawn").Pool(1) as fresh:

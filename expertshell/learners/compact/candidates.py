@@ -1,6 +1,7 @@
 """Candidate rules: the paths of randomised trees that are fitted to the evidence."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -24,7 +25,8 @@ MOST_CANDIDATES = 3000
 
 def propose(evidence: Evidence, rng: np.random.Generator) -> list[Premise]:
     """Every path's beginnings, and each with one clause dropped."""
-    paths = dict.fromkeys(x for _ in range(TREES) for x in _paths_of_a_tree(evidence, rng))
+    grown = (path for _ in range(TREES) for path in _paths_of_a_tree(evidence, rng))
+    paths = dict.fromkeys(islice(grown, MOST_CANDIDATES))
     paths |= dict.fromkeys(_gap_patterns(evidence))
     shorter = dict.fromkeys(x[:i] + x[i + 1 :] for x in paths for i in range(len(x)))
     premises = sorted(filter(None, paths | shorter), key=len)

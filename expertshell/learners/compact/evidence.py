@@ -12,7 +12,8 @@ from expertshell.learners.neighbours import mix_neighbours
 from expertshell.learners.trees.binning import Feature, Floats, Ints
 from expertshell.tables.column import MISSING
 
-SYNTHETIC_ROWS = 8000
+SYNTHETIC_ROWS = 16_000
+SYNTHETIC_CELLS = 100_000  # rows × classes; with many classes the search is long enough as it is
 MOST_MIXTURES = 100  # synthetic rows for each real one
 TEACHER_SHARE = 10  # the synthetic rows together weigh this many times the real ones,
 TEACHER_ROWS = 10_000  # but no more than this many real rows
@@ -116,7 +117,8 @@ def gather(
     real, real_weights = _draw_at_most(limit, rows, importance, rng)
 
     # A heavy class gets more synthetic rows, each of which then stands for less.
-    amount = min(SYNTHETIC_ROWS, limit, MOST_MIXTURES * len(rows))
+    amount = max(SYNTHETIC_CELLS // len(class_weights), SYNTHETIC_ROWS // 4)
+    amount = min(amount, SYNTHETIC_ROWS, limit, MOST_MIXTURES * len(rows))
     anchors = rng.choice(len(rows), amount, p=importance / len(rows))
     synthetic = rows[mix_neighbours(inputs.features, inputs.codes[:, rows], anchors, rng)]
     synthetic_weights = min(TEACHER_ROWS, TEACHER_SHARE * len(rows)) / amount / importance[anchors]

@@ -73,8 +73,11 @@ class Pool:
             rule: self._entry(rule, first == position) for position, rule in enumerate(rules.rules)
         }
         gains = np.array([self._ledger[rule][1] for rule in reversed(rules.rules)])
-        best = gains.cumsum(axis=0).max(axis=0)
-        return np.where(best > TOLERANCE, best - price * self.costs, -np.inf)
+        best, whole = gains.cumsum(axis=0).max(axis=0), gains.sum(axis=0)
+        # One that gains nowhere comes after all others, for refining may yet mend it.
+        return (
+            np.where(best > TOLERANCE, best, whole - price * self.costs.max()) - price * self.costs
+        )
 
     def _entry(self, rule: Draft, owned: Mask) -> tuple[Mask, Floats]:
         """The rows that a rule owns, and what each candidate would gain by taking its share."""

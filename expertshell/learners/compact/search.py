@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -21,8 +22,9 @@ NOISE_PRICE = 0.03
 STARTS = 2  # the commonest classes, each tried as the default
 PATIENCE = 15  # candidates in a row that may fail before growth stops
 MOST_ROUNDS = 4
-SHAKES = 4
-SHAKING_WORK = 500_000  # rules × rows, over all the shakes
+SHAKES = 6
+EFFORT = 7_000_000  # rules placed × rows, beyond which no further climb is begun
+OVERHEAD_ROWS = 8000  # that take as long as the fixed work of placing a rule
 SHAKEN_SHARE = 0.3
 NEARLY_EXACT = 0.03  # the error rate below which a list without a teacher is tried too
 CAUTION = 20
@@ -34,7 +36,7 @@ def find_lists(
     """The best list, and ever shorter ones."""
     search = Search(evidence, propose(evidence, rng), price_factor, rng)
     best = search.best_list(meter)
-    if 0 < best.errors < NEARLY_EXACT * best.support.sum():
+    if len(evidence.worth) == 2 and 0 < best.errors < NEARLY_EXACT * best.support.sum():
         exact = min(_exact_lists(search), key=lambda x: x.cost, default=None)
         if exact and exact.cost <= best.cost:
             return search.ladder(exact)
@@ -43,7 +45,7 @@ def find_lists(
 
 
 def _exact_lists(search: "Search") -> Iterator[RuleList]:
-    """Lists without an error, for a table that follows rules which the teacher only approximates.
+    """Lists without an error, for a concept that the teacher only approximates.
 
     The default's class is made dear, so that no rule is taken that is only mostly right.
     """
@@ -72,26 +74,32 @@ class Search:
         self.price_factor = price_factor
         self.price = math.inf
         self.rng = rng
+        self.placings = 0
         self.pool = Pool(evidence, premises, rng)
         self.refiner = Refiner(evidence)
         self.met: list[tuple[float, float, tuple[Draft, ...]]] = []  # merit, cost and rules
 
     def best_list(self, meter: Meter) -> RuleList:
-        """Climb from several defaults. Then, a few times, shake some rules out and climb again."""
+        """Climb from each common default. Then, a few times, shake rules out and climb again."""
         found = []
         for label in _commonest(self.evidence):
-            self.price = math.inf
-            found.append(self.climb(RuleList(self.evidence, [Draft((), label)])))
-            meter.show(len(found) / (STARTS + SHAKES))
+            if not found or self.has_effort_left():
+                self.price = math.inf
+                found.append(self.climb(RuleList(self.evidence, [Draft((), label)])))
+                meter.show(len(found) / (STARTS + SHAKES))
         self.price = min(map(self.fair_price, found))
         best = max(found, key=self.profit)
-        shakes = min(SHAKES, SHAKING_WORK // (len(best) * len(self.evidence.rows)))
-        for shake in range(shakes):
+        for shake in takewhile(lambda _: self.has_effort_left(), range(SHAKES)):
             kept = [rule for rule in best.rules[:-1] if self.rng.random() > SHAKEN_SHARE]
             shaken = RuleList(self.evidence, [*kept, best.rules[-1]]).founded()
             best = max(best, self.climb(shaken), key=self.profit)
-            meter.show((STARTS + shake + 1) / (STARTS + shakes))
+            meter.show((STARTS + shake + 1) / (STARTS + SHAKES))
         return best
+
+    def has_effort_left(self) -> bool:
+        """Work is counted, not timed, so that the result is the same on every machine."""
+        rows = len(self.evidence.rows) + len(self.evidence.gapped)
+        return self.placings * (rows + OVERHEAD_ROWS) < EFFORT
 
     def ladder(self, rules: RuleList) -> list[RuleList]:
         """This list and ever shorter ones, down to the default alone."""
@@ -137,6 +145,7 @@ class Search:
 
     def place(self, rule: Draft, rules: RuleList) -> RuleList:
         """Insert a rule at its best position, and refine it there."""
+        self.placings += 1
         return self.refiner.refine(rules, rules.best_position(rule), rule, self.price).founded()
 
     def polish(self, rules: RuleList) -> RuleList:
