@@ -1,18 +1,35 @@
 """Finding again the match that made a rule fire, or the nearest thing to one."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 from expertshell.consult.summary import Findings
 from expertshell.engine.facts import Row
 from expertshell.engine.joins import Join, Search
-from expertshell.model.bindings import NONE, UnboundError, bind, outer_variables, schedule
-from expertshell.model.conditions import And, Condition, Constant, Variable, conjuncts
+from expertshell.model.bindings import (
+    NONE,
+    UnboundError,
+    Variables,
+    bind,
+    outer_variables,
+    schedule,
+)
+from expertshell.model.conditions import (
+    Comparison,
+    Condition,
+    Constant,
+    Variable,
+    all_of,
+    conjuncts,
+)
 from expertshell.model.domains import same_symbol
 from expertshell.model.rules import Rule
 from expertshell.model.values import Value
 
 Bindings: TypeAlias = dict[Variable, Value]
+
+_PATIENCE = 100_000  # facts tried in the search for a nearer match
 
 
 def head_bindings(rule: Rule, fact: Row) -> Bindings | None:
@@ -34,9 +51,19 @@ def first_match(
     giving: tuple[Rule, Row] | None = None,
 ) -> Bindings | None:
     """A certain match among the facts older than `before`, for which a rule gives some fact."""
+    return _first(findings, condition, known, Search(findings.memory, before=before), giving)
+
+
+def _first(
+    findings: Findings,
+    condition: Condition,
+    known: Bindings,
+    search: Search,
+    giving: tuple[Rule, Row] | None = None,
+) -> Bindings | None:
     terms = giving[0].terms if giving else ()
     join = Join(findings.program.evaluator, condition, tuple(known), outer_variables(terms))
-    search, conclude = Search(findings.memory, before=before), join.projection(terms)
+    conclude = join.projection(terms)
     for row in join.rows(search, tuple(known.values())):
         if giving is None or giving[1] in conclude([row], search):
             return {x: value for x, value in zip(join.scope, row, strict=True) if x}
@@ -58,12 +85,42 @@ def nearest_match(
         return Match(known, parts, [])
     if (whole := first_match(findings, condition, known, before)) is not None:
         return Match(whole, parts, [])
-    bindings, tried = known, []
+    bindings, allowance = known, iter(range(1, _PATIENCE))
+    tried: list[Condition] = []
     held: list[Condition] = []
-    for part, others in schedule(parts, frozenset(known), NONE):
+    for part, others in _links(parts, known):
         with suppress(UnboundError):  # it needs a variable of a part that failed
             bind(part, frozenset(bindings), others)
-            tried.append(part)
-            if (match := first_match(findings, And((*held, part)), known, before)) is not None:
-                bindings, held = match, [*held, part]
+            # Most often the match so far goes on. The search for another may be cut short: what
+            # is then reported is still true of the match that is shown.
+            match = first_match(findings, part, bindings, before)
+            if match is None:
+                search = Search(findings.memory, before=before, allowance=allowance)
+                match = _first(findings, all_of([*held, part]), known, search)
+            tried += [part] if match is None else conjuncts(part)
+            if match is not None:
+                bindings, held = match, [*held, *conjuncts(part)]
     return Match(bindings, tried, [part for part in tried if part not in held])
+
+
+def _links(parts: list[Condition], known: Bindings) -> Iterator[tuple[Condition, Variables]]:
+    """The conjuncts in matching order, each pattern with the `?a ≠ ?b` tests that it completes.
+
+    If the only second support is the first one, it is a support that is missing, not a difference.
+    """
+    ordered = list(schedule(parts, frozenset(known), NONE))
+    waiting = [part for part, _ in ordered if _is_distinction(part)]
+    bound = frozenset(known)
+    for part, others in ordered:
+        if not _is_distinction(part):
+            bound |= outer_variables([part])
+            ready = [test for test in waiting if outer_variables([test]) <= bound]
+            waiting = [test for test in waiting if test not in ready]
+            yield all_of([part, *ready]), others
+
+
+def _is_distinction(test: Condition) -> bool:
+    match test:
+        case Comparison(Variable(), "≠", Variable()):
+            return True
+    return False

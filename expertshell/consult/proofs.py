@@ -200,7 +200,7 @@ class Prover:
                 )
                 return [self.test(next(held))]
             case And() if outer_variables([test]):
-                return self.tests(test)
+                return self.tests(test) if truth else []
             case And(parts) | Or(parts) | AtLeast(_, parts):
                 return [self.test(part, weigher) for part in parts]
             case Not(And() | Or() | AtLeast() as part):

@@ -106,6 +106,10 @@ def test_why_not_names_the_link_at_fault():
     assert [x.value for x in steps(ARCH.run(facts=POSTS).how(), "fact")] == [("a", "c"), ("b", "c")]
 
 
+def test_why_not_blames_a_missing_link_rather_than_a_difference():
+    assert failed(ARCH.run(facts=POSTS[:1]).why_not("arch")) == ["supports(?b, c) ∧ a ≠ ?b"]
+
+
 def test_why_not_of_a_fact():
     result = parse(FAMILY).run()
     assert failed(result.why_not("ancestor", "ann", "cy")) == ["parent(ann, cy)", "parent(bob, cy)"]
