@@ -5,19 +5,19 @@ from typing import Annotated, Any
 import typer
 
 from expertshell import api, learners
-from expertshell.cli.learn import Target, _declared, learner_options, required_target
+from expertshell.cli.learn import Target, declare_option, learner_options, required_target
 from expertshell.cli.options import Json, say_json, with_options, with_reading
 from expertshell.examples import BASES, locate_table
 from expertshell.model.errors import InputError
 from expertshell.reports.curves import picture_format
 from expertshell.reports.evaluation import TOP, evaluate_base
-from expertshell.reports.learner import ALIASES, WITHOUT_EFFECT
+from expertshell.reports.learner import WITHOUT_EFFECT
 from expertshell.reports.validation import FOLDS, evaluate_methods
 from expertshell.screen import progress_bar, say, tell
 from expertshell.tables import read_table
 
 _LEARNING = {
-    ALIASES.get(name, name): _declared(ALIASES.get(name, name), option)
+    name: declare_option(name, option)
     for name, option in learners.OPTIONS.items()
     if name not in (*WITHOUT_EFFECT, "positive")
 }

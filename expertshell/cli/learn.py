@@ -20,7 +20,7 @@ from expertshell.tables import Table, read_table
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict.")]
 
 
-def _declared(name: str, option: learners.Option) -> Any:
+def declare_option(name: str, option: learners.Option) -> Any:
     flag = "--from" if name == "start" else "--" + name.replace("_", "-")
     if name in SWITCHES:
         return Annotated[bool | None, typer.Option(flag, help=option.summary)]
@@ -28,7 +28,9 @@ def _declared(name: str, option: learners.Option) -> Any:
     return Annotated[list[str] | None, typer.Option(flag, metavar=form, help=option.summary)]
 
 
-with_learning = with_options("options", {x: _declared(x, y) for x, y in learners.OPTIONS.items()})
+with_learning = with_options(
+    "options", {x: declare_option(x, y) for x, y in learners.OPTIONS.items()}
+)
 
 
 def learner_options(given: Mapping[str, Any], table: Table) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from expertshell.cli.learn import _declared, learner_options
+from expertshell.cli.learn import declare_option, learner_options
 from expertshell.cli.options import with_options, with_reading
 from expertshell.examples import locate_scenes, locate_table
 from expertshell.learners import METHODS, OPTIONS
@@ -21,7 +21,7 @@ from expertshell.repl.teaching import Classroom
 from expertshell.screen import tell
 from expertshell.tables import Table, read_table
 
-_OPTIONS = {x: _declared(x, OPTIONS[x]) for x in ("positive", "taxonomy", "ignore", "types")}
+_OPTIONS = {x: declare_option(x, OPTIONS[x]) for x in ("positive", "taxonomy", "ignore", "types")}
 
 
 @with_reading

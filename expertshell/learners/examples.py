@@ -119,10 +119,10 @@ def prepare(table: Table, target: str, settings: Settings, task: Task | None) ->
             uses.append(ColumnUse(name, goal.domain, "target"))
         elif name in ignored:
             uses.append(ColumnUse(name, None, "ignored"))
-        elif (candidate := _code(table, name, types.get(name), cuts.get(name))) is None:
+        elif (candidate := code_column(table, name, types.get(name), cuts.get(name))) is None:
             uses.append(ColumnUse(name, None, "id-like"))
         else:
-            uses.append(_use_of(candidate, name in types, alone))
+            uses.append(use_of(candidate, name in types, alone))
             coded += [candidate] if uses[-1].use == "input" else []
     notes += [
         f"Left out {column.name}, which looks like an id. Give it a type to use it."
@@ -183,7 +183,7 @@ def _goal(
     return goal, classes, order.argsort()[data]
 
 
-def _code(table: Table, name: str, wanted: Any, cuts: Any) -> Coded | None:
+def code_column(table: Table, name: str, wanted: Any, cuts: Any) -> Coded | None:
     """None for a column with too many different words even to be listed."""
     try:
         domain = domain_of(table, name, wanted)
@@ -200,7 +200,7 @@ def _code(table: Table, name: str, wanted: Any, cuts: Any) -> Coded | None:
     return code_numbers(name, type(domain)(), column.data)
 
 
-def _use_of(column: Coded, is_typed: bool, alone: bool) -> ColumnUse:
+def use_of(column: Coded, is_typed: bool, alone: bool) -> ColumnUse:
     feature, gaps = column.feature, int(np.count_nonzero(column.codes == MISSING))
     if feature.size < 2:
         return ColumnUse(feature.name, feature.domain, "constant", gaps)

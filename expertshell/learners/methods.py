@@ -34,7 +34,7 @@ class Method:
 
 _TREE_OPTIONS = (
     *("criterion", "prune", "max_depth", "max_leaves", "min_leaf", "early_stop", "significance"),
-    *("folds", "intervals", "ignore", "types", "seed", "explain"),
+    *("prune_folds", "intervals", "ignore", "types", "seed", "explain"),
 )
 _VOTING_OPTIONS = (
     *("trees", "strategy", "policy", "weights", "max_error", "loss", "criterion", "max_depth"),
@@ -272,5 +272,5 @@ def idle_options(method: Method, settings: Settings, task: Task) -> dict[str, st
     if settings.prune != "pessimistic" or task != "classes":
         idle["confidence"] = "pessimistic pruning of classes"
     if settings.prune != "cost-complexity":
-        idle["folds"] = "cost-complexity pruning"
+        idle["prune_folds"] = "cost-complexity pruning"
     return idle

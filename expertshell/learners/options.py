@@ -29,7 +29,7 @@ class Settings:
     early_stop: bool = False
     significance: float = 0.05
     confidence: float = 0.25
-    folds: int = 10
+    prune_folds: int = 10
     window: int | None = None
     class_weight: str | Mapping[Any, float] | None = None
     intervals: Mapping[str, Any] = field(default_factory=dict)
@@ -160,7 +160,7 @@ OPTIONS: dict[str, Option] = {
     "early_stop": _switch("Stop growing where the best test is not significant."),
     "significance": _positive("The level of the χ² test, for pruning and the early stop.", 1),
     "confidence": _positive("Of pessimistic pruning. Less prunes more.", 0.5),
-    "folds": _whole("Of the cross-validation behind cost-complexity pruning.", 2),
+    "prune_folds": _whole("Of the cross-validation behind cost-complexity pruning.", 2),
     "window": _whole("Start from this many rows, and add those that the tree gets wrong.", 1),
     "class_weight": Option(
         "How much a row of each class counts.",

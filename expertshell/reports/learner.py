@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from expertshell.engine.estimates import classes
-from expertshell.learners import METHODS, OPTIONS, Method, learn
+from expertshell.learners import METHODS, Method, learn
 from expertshell.learners.columns import TYPES
 from expertshell.learners.examples import Examples, Task, prepare
 from expertshell.learners.methods import (
@@ -25,12 +25,10 @@ from expertshell.model.domains import Choice
 from expertshell.model.errors import InputError
 from expertshell.model.names import listing
 from expertshell.model.rules import Assignment, Attribute, Rule
-from expertshell.model.values import Value, plain
+from expertshell.model.values import Value
 from expertshell.reports.answers import Cases, Model, read_cases
 from expertshell.tables import Table
 
-# An evaluation has its own options of these names, so the learners' go by others.
-ALIASES = {"folds": "prune_folds", "holdout": "fidelity_holdout"}
 WITHOUT_EFFECT = ("explain", "sizes")  # on the rules: they only add to what a learner reports
 
 
@@ -78,7 +76,7 @@ def enlist(
     methods = list({method.name: method for method in map(find_method, names)}.values())
     if unfit := next((method for method in methods if method.task == "scenes"), None):
         raise InputError(f"{unfit.name} learns from scenes, not from a table", "Choose another.")
-    given = _read_options(options)
+    given = read_options(options)
     settings = Settings(**given)
     examples = prepare(table, target, settings, _common_task(methods, given))
     methods = methods or [METHODS[DEFAULT_METHODS[examples.task]]]
@@ -87,7 +85,7 @@ def enlist(
             raise InputError(f"{name} has no effect on an evaluation", "Give it to learn.")
         if not any(name in method.options for method in methods):
             owners = listing((x.name for x in METHODS.values() if name in x.options), "and")
-            message = f"{methods[0].name} has no option {ALIASES.get(name, name)}"
+            message = f"{methods[0].name} has no option {name}"
             raise InputError(message, f"It belongs to {owners}.")
     if examples.labels:
         examples.class_weights(settings.class_weight)
@@ -106,20 +104,11 @@ def enlist(
             raise InputError(message, "Evaluate it on a target with two values.")
         learners.append(Learner(method, _own(method, shared), examples.goal))
         notes += [
-            f"{method.name} has no option {ALIASES.get(name, name)}, and goes without."
+            f"{method.name} has no option {name}, and goes without."
             for name in given
             if name not in method.options
         ]
     return Entrants(cases, learners, settings.seed, notes)
-
-
-def _read_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    original = {alias: name for name, alias in ALIASES.items()}
-    for alias in original.keys() & options.keys():
-        option, value = OPTIONS[original[alias]], options[alias]
-        if value is not None and option.read(plain(value)) is None:
-            raise InputError(f"{alias} cannot be {value!r}", f"Give {option.wanted}.")
-    return read_options({original.get(name, name): value for name, value in options.items()})
 
 
 def _experts_classes(start: RuleBase | None, examples: Examples) -> tuple[Value, ...]:

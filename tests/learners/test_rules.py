@@ -21,9 +21,9 @@ LEARNERS = [
     ("y", "id3", {"max_depth": 5}),
     ("y", "id3", {"intervals": {"a": [-1, 0, "<1"]}, "window": 50, "prune": "pessimistic"}),
     ("y", "c45", {"class_weight": "balanced"}),
-    ("y", "cart", {"folds": 3, "types": {"shape": ["flat", "round", "long"]}}),
+    ("y", "cart", {"prune_folds": 3, "types": {"shape": ["flat", "round", "long"]}}),
     ("y", "fragment", {"max_terms": 2, "max_leaves": 6}),
-    ("z", "cart", {"folds": 3, "intervals": {"b": [5, 10]}}),
+    ("z", "cart", {"prune_folds": 3, "intervals": {"b": [5, 10]}}),
     ("z", "model-tree", {}),
     ("z", "fragment", {}),
 ]
@@ -123,7 +123,7 @@ def test_a_threshold_always_separates(pair):
 def test_the_header_says_how_to_learn_it_again():
     assert learn(CREDIT, "credit", "cart", max_depth=2, seed=7).base.header == (
         "Learned by cart from 7 rows, seed 7.\n"
-        "Options: criterion=gini, prune=cost-complexity, max_depth=2, min_leaf=1, folds=10"
+        "Options: criterion=gini, prune=cost-complexity, max_depth=2, min_leaf=1, prune_folds=10"
     )
 
 

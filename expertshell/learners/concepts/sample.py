@@ -14,7 +14,7 @@ from expertshell.learners.columns import domain_of, find_column, read_column
 from expertshell.learners.concepts.scales import Scale, scale_of
 from expertshell.learners.concepts.space import Cases, Flags
 from expertshell.learners.concepts.taxonomy import Entry, Taxonomy, read_taxonomy, taxonomy_of
-from expertshell.learners.examples import ColumnUse, _code, _use_of
+from expertshell.learners.examples import ColumnUse, code_column, use_of
 from expertshell.learners.options import Settings
 from expertshell.model.domains import Boolean, Choice
 from expertshell.model.errors import InputError
@@ -105,8 +105,8 @@ def _survey(
     for name in names:
         if name in ignored:
             columns.append(ColumnUse(name, None, "ignored"))
-        elif coded := _code(table, name, types.get(name), None):
-            columns.append(_use_of(coded, name in types, len(names) - len(ignored) == 1))
+        elif coded := code_column(table, name, types.get(name), None):
+            columns.append(use_of(coded, name in types, len(names) - len(ignored) == 1))
         else:
             columns.append(ColumnUse(name, None, "id-like"))
         if columns[-1].use == "id-like":

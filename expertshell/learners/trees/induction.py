@@ -57,7 +57,7 @@ def induce(
     splitter = _splitter(examples, target, settings, multiway)
     early_stop = settings.significance if settings.early_stop else None
     rows = examples.inputs.rows
-    trials = folds_needed(rows, settings.folds) if settings.prune == "cost-complexity" else 0
+    trials = folds_needed(rows, settings.prune_folds) if settings.prune == "cost-complexity" else 0
     meter = Meter(progress, steps=1 + trials)
     grower = Grower(splitter, settings.max_depth, settings.max_leaves, early_stop, meter)
     sample = Sample(np.arange(rows))
@@ -124,7 +124,7 @@ def _prune(
         case "pessimistic":
             Pessimist(grower.splitter, settings.confidence).prune(root)
         case "cost-complexity":
-            prune_by_cost_complexity(root, sample, grower, settings.folds, rng)
+            prune_by_cost_complexity(root, sample, grower, settings.prune_folds, rng)
 
 
 def _writer(examples: Examples, target: Target, settings: Settings) -> Writer:
