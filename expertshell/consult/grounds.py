@@ -17,6 +17,8 @@ from expertshell.model.values import show
 if TYPE_CHECKING:
     from expertshell.consult.proofs import Prover
 
+_FEW_VOTERS = 10
+
 
 def grounds_of(prover: Prover, name: str) -> Iterable[Explanation]:
     match prover.findings.program.step_for[name]:
@@ -72,6 +74,8 @@ def _evidence(prover: Prover, step: Certainty) -> list[Explanation]:
 
 
 def _ballots(prover: Prover, step: Election) -> Iterator[Explanation]:
+    """In a large vote each voter's rule is quoted, but its tests are not gone through."""
+    explain = prover.applied if len(step.voters) <= _FEW_VOTERS else prover.rule
     for ballot in step.ballots(prover.memory):
         voter, (status, value, _) = ballot.voter, ballot.outcome
         says = scores_text(ballot.shares, 3) if step.by_shares else show(value)
@@ -79,5 +83,7 @@ def _ballots(prover: Prover, step: Election) -> Iterator[Explanation]:
         text = f"voter {voter.name}{weight}: {'no vote' if value is None else says} ({status})"
         true, in_play = ballot.decision.in_play(prover.memory)
         rules = ballot.decision.listed(in_play if ballot.is_open else true)
-        grounds = some(rules, prover.applied, "rule", shown=3)
-        yield Explanation("voter", text, grounds, voter.name, value, status, ballot.shares or None)
+        grounds = some(rules, explain, "rule", shown=3)
+        yield Explanation(
+            "voter", text, grounds, voter.name, value, status, {**ballot.shares} or None
+        )

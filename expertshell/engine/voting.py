@@ -39,6 +39,7 @@ class Election:
             for voter in evaluator.base.voters
             if voter.name in rules
         ]
+        self._sure: dict[tuple[str, int], Ballot] = {}
 
     def fire(self, memory: Memory) -> None:
         outcome = memory.outcomes[self.attribute.name] = self._count(self.ballots(memory))
@@ -67,6 +68,16 @@ class Election:
                     yield from ballot.decision.open_names(memory)
 
     def _ballot(self, voter: Voter, decision: Decision, memory: Memory) -> Ballot:
+        true, in_play = decision.in_play(memory)
+        if true != in_play or true.bit_count() != 1 or not self.classes:
+            return self._cast(voter, decision, memory)
+        # Where one rule decides alone, the ballot is the same in every case.
+        key = voter.name, true.bit_length()
+        return self._sure.get(key) or self._sure.setdefault(
+            key, self._cast(voter, decision, memory)
+        )
+
+    def _cast(self, voter: Voter, decision: Decision, memory: Memory) -> Ballot:
         outcome = decision.decide(memory)
         shares: dict[Value, float] = {}
         if outcome.value is not None and self.classes:
