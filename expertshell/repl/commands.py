@@ -208,7 +208,7 @@ def _use_learned(bench: Workbench, learned: "Learned", unit: str) -> str:
 
 
 def _export(bench: Workbench, argument: str) -> str:
-    name, force = _destination(argument)
+    name, force = destination(argument)
     if not name:
         return str(bench.kb).rstrip()
     if Path(name).suffix.lower() not in (*BASES, ".yml"):
@@ -218,7 +218,7 @@ def _export(bench: Workbench, argument: str) -> str:
 
 
 def _save(bench: Workbench, argument: str) -> str:
-    name, force = _destination(argument)
+    name, force = destination(argument)
     if not name or name.lower().endswith(".rules"):
         raise InputError(
             "save keeps the answers: save FILE.json", "To keep the rules, export them."
@@ -269,7 +269,8 @@ def _options(argument: str) -> tuple[list[str], dict[str, list[str]]]:
     return words, options
 
 
-def _destination(argument: str) -> tuple[str, bool]:
+def destination(argument: str) -> tuple[str, bool]:
+    """The file to write, and whether it may replace another."""
     name, forced = re.subn(r"(^|\s)--force\b", "", argument)
     return _path(name), bool(forced)
 

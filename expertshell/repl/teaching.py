@@ -12,7 +12,7 @@ from expertshell.learners.concepts.sample import label_of
 from expertshell.learners.concepts.scenes import Course
 from expertshell.model.errors import Error, FileError, InputError
 from expertshell.model.names import counted, fold, nearest
-from expertshell.repl.commands import Leave, _destination
+from expertshell.repl.commands import Leave, destination
 from expertshell.repl.lessons import CaseLesson, Lesson, SceneLesson
 from expertshell.screen import say, tell
 
@@ -140,7 +140,7 @@ class Classroom:
         return self._begun().trial(argument)
 
     def save(self, argument: str) -> str:
-        (name, force), lesson = _destination(argument), self._begun()
+        (name, force), lesson = destination(argument), self._begun()
         suffix = Path(name).suffix.lower()
         if suffix == ".rules":
             (kb := self._knowledge()).save(name, force)

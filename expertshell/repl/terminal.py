@@ -23,7 +23,7 @@ from expertshell.screen import printable, tell
 
 
 def run_terminal(bench: Workbench) -> None:
-    shell = Shell(bench, _write)
+    shell = Shell(bench, write)
     session: PromptSession[str] = PromptSession(
         "> ",
         history=_history(shell),
@@ -33,17 +33,11 @@ def run_terminal(bench: Workbench) -> None:
         lexer=_Lexer(shell),
         style=STYLE,
     )
-    _write(describe(bench) if bench.kb.base.rules_for else "Try: load restaurant")
-    _write("Type help for the commands, why to see why a question is asked, ? if you don't know.")
+    write(describe(bench) if bench.kb.base.rules_for else "Try: load restaurant")
+    write("Type help for the commands, why to see why a question is asked, ? if you don't know.")
     while True:
         try:
-            print_formatted_text()
-            title, _, choices = printable(shell.prompt()).partition("\n")
-            if title:
-                lines = FormattedText([("class:question", f"{title}\n"), ("", choices)])
-                print_formatted_text(lines, style=STYLE)
-            typed = session.prompt(bottom_toolbar=printable(f" {shell.status_line()}"))
-            for line in _statements(typed):
+            for line in _statements(ask(session, shell.prompt(), shell.status_line())):
                 shell.handle(line)
         except KeyboardInterrupt:
             continue
@@ -60,7 +54,16 @@ def _statements(typed: str) -> list[str]:
     return [typed[typed.index(code) :]] if STATEMENT.match(code.lstrip() + " ") else lines
 
 
-def _write(text: str) -> None:
+def ask(session: PromptSession[str], question: str, status: str) -> str:
+    print_formatted_text()
+    title, _, choices = printable(question).partition("\n")
+    if title:
+        lines = FormattedText([("class:question", f"{title}\n"), ("", choices)])
+        print_formatted_text(lines, style=STYLE)
+    return session.prompt(bottom_toolbar=printable(f" {status}"))
+
+
+def write(text: str) -> None:
     lines = (piece for line in printable(text).split("\n") for piece in _wrapped(line))
     print_formatted_text(FormattedText(highlight("\n".join(lines))), style=STYLE)
 

@@ -280,5 +280,5 @@ def test_scenes_and_tables_are_not_taken_for_each_other():
         expertshell.learn("arch", "arch", "id3")
     with pytest.raises(expertshell.Error, match="takes no target"):
         expertshell.learn("arch", "y", "winston")
-    with pytest.raises(expertshell.Error, match="no file arch"):
+    with pytest.raises(expertshell.Error, match="arch is a list of scenes to learn from"):
         expertshell.load("arch")
