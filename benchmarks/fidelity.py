@@ -44,10 +44,10 @@ def train_network(frame: pd.DataFrame) -> Pipeline:
     categories = [name for name in inputs if name not in numbers]
     encoder = make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), categories),
-        (SimpleImputer(strategy="median"), numbers),
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
     )
     network = MLPClassifier((10,), alpha=1, max_iter=1000, random_state=0)
-    return make_pipeline(encoder, StandardScaler(), network).fit(inputs, frame.iloc[:, -1])
+    return make_pipeline(encoder, network).fit(inputs, frame.iloc[:, -1])
 
 
 def extract(frame: pd.DataFrame, **options: object) -> tuple[expertshell.KnowledgeBase, float]:

@@ -1,7 +1,7 @@
 """A network as a rule base. Local rules chain through its hidden units; global rules do not."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from expertshell.model.base import RuleBase
 from expertshell.model.conditions import Condition, Constant, Membership, Reference, all_of, compare
 from expertshell.model.domains import Boolean, Choice
 from expertshell.model.names import fold
-from expertshell.model.rules import Assignment, Attribute, ClassSupport, Role, Rule
+from expertshell.model.rules import Assignment, Attribute, ClassSupport, Policy, Role, Rule
 from expertshell.model.values import Value
 
 
@@ -29,7 +29,7 @@ class Wording:
 class NetworkWriter:
     """With the `cases` that the network was trained on, the goal's rules get their `SUPPORT`.
 
-    Combinations that no case has are then left to the default, unless `is_exact`.
+    Unless `is_exact`, rules need only be right on those cases, and the first that holds decides.
     """
 
     def __init__(
@@ -57,7 +57,9 @@ class NetworkWriter:
                 rules[:0] = self._rules(variable, sorted(network.unit(variable).terms), None)
                 derived.insert(0, self._hidden(variable)[0])
         asked = [self.wording.inputs[x] for x in inputs if x in self.used]
-        return RuleBase((*asked, *derived, goal), tuple(rules))
+        policy = Policy.ORDER if self.seen else Policy.PRIORITY
+        concluded = [replace(x, policy=policy) for x in (*derived, goal)]
+        return RuleBase((*asked, *concluded), tuple(rules))
 
     def _rules(self, variable: int, sources: list[int], truths: Ints | None) -> list[Rule]:
         attribute, labels = self.wording.goal, self.wording.labels
@@ -82,8 +84,8 @@ class NetworkWriter:
         unit = self.network.unit(variable)
         if len(unit.cuts) == 1 and unit.terms.keys() == set(sources) and not self.seen:
             return [(cube, 1) for cube in minimal_rules(unit)]
-        table = TruthTable(self.network, variable, sources)
-        return [(x, value) for value in range(1, unit.size) for x in table.cover(value, self.seen)]
+        table = TruthTable(self.network, variable, sources, self.seen)
+        return [(x, value) for value in range(1, unit.size) for x in table.cover(value)]
 
     def _supports(self, cubes: list[tuple[Cube, int]], truths: Ints) -> list[ClassSupport]:
         """Each case counts for the first rule that holds."""

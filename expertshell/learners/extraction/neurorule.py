@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from expertshell.learners.examples import Examples
 from expertshell.learners.extraction.coding import coded, network_inputs, thermometer_grid
-from expertshell.learners.extraction.fidelity import hold_out, measure
+from expertshell.learners.extraction.fidelity import FEW_ROWS, hold_out, measure
 from expertshell.learners.extraction.literals import Grid, Literal
 from expertshell.learners.extraction.network_rules import NetworkWriter, Wording
 from expertshell.learners.extraction.training import FIRST_STEPS, Net, Trainer, winners
@@ -18,6 +19,7 @@ from expertshell.learners.findings import Findings
 from expertshell.learners.options import Settings
 from expertshell.learners.progress import Meter, Progress
 from expertshell.learners.trees.binning import Floats, Ints
+from expertshell.model.conditions import Condition
 from expertshell.model.domains import Choice
 from expertshell.model.errors import LimitError
 from expertshell.model.names import counted
@@ -25,10 +27,10 @@ from expertshell.model.names import counted
 MOST_ROWS = 4000
 MAX_LINKS = 20_000
 STARTS, RETRIES = 2, 4  # networks trained on all the columns, and on fewer
-COLUMN_LINKS = 5  # to read a column at all costs as much as this many links
-LINK_PRICE = 0.002  # the share of the rows that a link must put right,
-LEAST_PRICE = 0.5  # and in a small table, the number of rows
+COLUMN_LINKS = 2  # to read a column at all costs as much as this many links
+LINK_PRICE = 0.1  # times √rows, the rows that a link must put right; less in a tiny table
 MOST_CLUSTERS = 6
+BORDERS = 100  # tried for each further cluster
 CLUSTER_LOSS = 0.005  # the accuracy that clustering may cost
 
 
@@ -46,6 +48,13 @@ class Fit(NamedTuple):
         weights = np.abs(self.net.layers[0][:-1]).sum(axis=1)
         totals = np.bincount([literal.column for literal in self.literals], weights)
         return [x for x in totals.argsort(kind="stable").tolist() if totals[x]]
+
+    def groups(self) -> list[Ints]:
+        """For each column, a number for each bin: the same where no link tells two apart."""
+        marks = [[np.zeros(size, bool)] for size in self.grid.sizes]
+        for literal, weights in zip(self.literals, self.net.layers[0][:-1], strict=True):
+            marks[literal.column].append(self.grid.passing(literal) & weights.any())
+        return [np.unique(np.transpose(x), axis=0, return_inverse=True)[1] for x in marks]
 
     @property
     def cost(self) -> float:
@@ -65,10 +74,17 @@ def learn_network(
     )
     fit = _best_fit(examples, working, settings, meter)
 
-    network, grid = _discrete(fit, clustered), fit.grid
+    grid, groups = fit.grid, fit.groups()
+    network = _discrete(fit, groups, clustered)
+
+    def condition(literal: Literal) -> Condition:
+        bins = np.flatnonzero(np.isin(groups[literal.column], list(literal.bins)))
+        return grid.condition(literal._replace(bins=frozenset(bins.tolist())))
+
+    cases = {x: groups[x][cells] for x, cells in enumerate(grid.real(working))}
     *inputs, goal = examples.attributes(range(len(grid.sizes)))
-    wording = Wording(inputs, grid.condition, goal, labels)
-    writer = NetworkWriter(network, wording, dict(enumerate(grid.real(working))), not clustered)
+    wording = Wording(inputs, condition, goal, labels)
+    writer = NetworkWriter(network, wording, cases, not clustered)
     base = writer.write(settings.scope == "local", answers[working])
     report = measure(
         base,
@@ -81,7 +97,8 @@ def learn_network(
         hidden_units=len(network.units) - 1,
     )
     meter.finish()
-    return Findings(base, None, report)
+    note = "No link earned its price, so all were pruned. Try a larger hidden or a lower price."
+    return Findings(base, None, report, [note] * (not fit.net.links))
 
 
 def _best_fit(examples: Examples, rows: Ints, settings: Settings, meter: Meter) -> Fit:
@@ -90,7 +107,7 @@ def _best_fit(examples: Examples, rows: Ints, settings: Settings, meter: Meter) 
     """
     rng = np.random.default_rng(settings.seed)
     rows, classes = np.sort(rng.permutation(rows)[:MOST_ROWS]), len(examples.labels)
-    price = settings.price * max(LEAST_PRICE, LINK_PRICE * len(rows))
+    price = settings.price * LINK_PRICE * len(rows) ** 0.5 * min(1, len(rows) / FEW_ROWS)
 
     def fit(columns: Collection[int]) -> Fit:
         grid = thermometer_grid(examples, rows, columns)
@@ -122,21 +139,23 @@ def _class_order(examples: Examples) -> Ints:
     return order[::-1] if examples.labels[order[0]] == means_yes else order
 
 
-def _discrete(fit: Fit, clustered: bool) -> Network:
+def _discrete(fit: Fit, groups: list[Ints], clustered: bool) -> Network:
     grid, literals, trainer, net = fit
+    members = [np.unique(x, return_index=True)[1] for x in groups]
+    sizes = list(map(len, members))
 
     def reading_inputs(layer: Floats, cuts: tuple[float, ...]) -> Unit:
         terms: dict[int, Floats] = {}
         for literal, weights in zip(literals, layer[:-1].astype(float), strict=True):
             if weights.any():
-                signs = grid.passing(literal) * 2 - 1
+                signs = grid.passing(literal)[members[literal.column]] * 2 - 1
                 terms[literal.column] = terms.get(literal.column, 0) + np.outer(signs, weights)
         return Unit(terms, layer[-1].astype(float), cuts)
 
     first, last = net.layers[0], net.layers[-1]
     cuts = (0.0,) if last.shape[1] == 1 else ()
     if len(net.layers) == 1:
-        return Network(grid.sizes, [reading_inputs(first, cuts)])
+        return Network(sizes, [reading_inputs(first, cuts)])
     sums = (trainer.inputs @ first[:-1] + first[-1]).T.astype(float)
     borders = _clusters(sums, last, trainer.labels) if clustered else [(0.0,)] * len(sums)
     units: list[Unit] = []
@@ -144,42 +163,35 @@ def _discrete(fit: Fit, clustered: bool) -> Network:
     for k, own in enumerate(borders):
         effects = np.outer(_centres(sums[k], own), last[k])
         if own and first[:-1, k].any() and last[k].any():
-            terms[len(grid.sizes) + len(units)] = effects
+            terms[len(sizes) + len(units)] = effects
             units.append(reading_inputs(first[:, k : k + 1], own))
         else:
             bias += np.tanh(sums[k]).mean() * last[k]
-    return Network(grid.sizes, [*units, Unit(terms, bias, cuts)])
+    return Network(sizes, [*units, Unit(terms, bias, cuts)])
 
 
 def _clusters(sums: Floats, outputs: Floats, labels: Ints) -> list[tuple[float, ...]]:
-    """For each hidden unit in turn, the fewest clusters that keep the network's accuracy."""
+    """Each hidden unit in turn gets more clusters, until they keep the network's accuracy."""
     activations, borders = np.tanh(sums), []
 
-    def accuracy() -> float:
-        return float(np.mean(winners(activations.T @ outputs[:-1] + outputs[-1]) == labels))
+    def loss(unit: int, cuts: tuple[float, ...]) -> tuple[float, float]:
+        """Puts the clusters in place. Of equally accurate ones, the tighter are better."""
+        activations[unit] = _centres(sums[unit], cuts)[np.searchsorted(cuts, sums[unit])]
+        return error(), float(np.square(activations[unit] - np.tanh(sums[unit])).sum())
 
-    whole = accuracy()
-    for k, own in enumerate(sums):
-        for count in range(1, MOST_CLUSTERS + 1):
-            cuts = _borders(own, count)
-            activations[k] = _centres(own, cuts)[np.searchsorted(cuts, own)]
-            if accuracy() >= whole - CLUSTER_LOSS:
-                break
+    def error() -> float:
+        return float(np.mean(winners(activations.T @ outputs[:-1] + outputs[-1]) != labels))
+
+    allowed = error() + CLUSTER_LOSS
+    for unit, own in enumerate(sums):
+        values = np.unique(own.round(4))
+        middles = ((values[:-1] + values[1:]) / 2)[:: len(values) // BORDERS + 1].tolist()
+        cuts: tuple[float, ...] = ()
+        while loss(unit, cuts)[0] > allowed and len(cuts) < min(MOST_CLUSTERS - 1, len(middles)):
+            longer = [tuple(sorted([*cuts, x])) for x in middles if x not in cuts]
+            cuts = min(longer, key=partial(loss, unit))
         borders.append(cuts)
     return borders
-
-
-def _borders(sums: Floats, count: int) -> tuple[float, ...]:
-    """By k-means on the activations, given as cuts midway between two sums that occur."""
-    values, counts = np.unique(sums.round(4), return_counts=True)
-    activations = np.tanh(values)
-    centres = np.linspace(activations[0], activations[-1], count)
-    for _ in range(20):
-        nearest = np.searchsorted((centres[:-1] + centres[1:]) / 2, activations)
-        nearest = np.unique(nearest, return_inverse=True)[1]
-        centres = np.bincount(nearest, activations * counts) / np.bincount(nearest, counts)
-    lasts = np.flatnonzero(np.diff(nearest))
-    return tuple(((values[lasts] + values[lasts + 1]) / 2).tolist())
 
 
 def _centres(sums: Floats, cuts: tuple[float, ...]) -> Floats:

@@ -127,7 +127,10 @@ def _pick(chances: Floats, amount: int, rng: np.random.Generator) -> Ints:
 
 
 class Sampler:
-    """`mixing` is the share of the rows that mix two neighbours, as long as some fit the path."""
+    """`mixing` is the share of the rows that mix two neighbours, as long as some fit the path.
+
+    Those are made beforehand, `most` of them, and each node takes the ones that reach it.
+    """
 
     def __init__(
         self,
@@ -140,7 +143,7 @@ class Sampler:
     ) -> None:
         self.grid, self.mixing, self.rng = grid, mixing, rng
         rows = rng.permutation(rows)[:MOST_ANCHORS]
-        amount = min(most, RESERVE_CELLS // len(grid.sizes)) if mixing else 1
+        amount = max(1, min(most, RESERVE_CELLS // len(grid.sizes)) if mixing else 0)
         anchors = rng.integers(len(rows), size=amount)
         mixed = mix_neighbours(inputs.features, inputs.codes[:, rows], anchors, rng)
         strays = rng.random(mixed.shape, np.float32) < STRAY_SHARE

@@ -1,5 +1,6 @@
 """Training a small network on yes/no inputs, and pruning the links that do not earn their keep."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -14,7 +15,8 @@ SPARSITY, BETA, DECAY = 0.1, 10, 0.002
 RATE = 0.08
 FIRST_STEPS, LATER_STEPS = 500, 80
 PATIENCE = 6  # prunings of one link that may fail in a row
-MOST_TRIALS = 120
+MOST_TRIALS = 40
+CUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -80,20 +82,20 @@ class Trainer:
         return Net([first, *part.layers[1:]])
 
     def pruned(self, net: Net) -> Net:
-        """Cut the weakest links and train again, for as long as errors and links cost no more.
+        """Cut the weakest links and train again until none are left, and keep the cheapest stage.
 
-        A failure halves the number that are cut; where one is too many, the next weakest is tried.
+        From there single links go, for as long as that costs no more.
         """
-        cost, amount, spared = self.cost(net), net.links // 2, 0
+        stages = [net]
+        while links := stages[-1].links:
+            amount = math.ceil(links * CUT_SHARE)
+            stages.append(self.trained(self._without(stages[-1], 0, amount), LATER_STEPS))
+        net, spared = min(reversed(stages), key=self.cost), 0
         for _ in range(MOST_TRIALS):
             if spared >= min(PATIENCE, net.links):
                 break
-            trial = self.trained(self._without(net, spared, max(amount, 1)), LATER_STEPS)
-            if self.cost(trial) <= cost:
-                net, cost, spared = trial, self.cost(trial), 0
-                amount = min(max(amount, 2), net.links // 3)
-            else:
-                spared, amount = spared + (amount <= 1), amount // 2
+            trial = self.trained(self._without(net, spared, 1), LATER_STEPS)
+            net, spared = (trial, 0) if self.cost(trial) <= self.cost(net) else (net, spared + 1)
         return net
 
     def _gradients(self, net: Net, inputs: Floats) -> list[Floats]:

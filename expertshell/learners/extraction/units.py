@@ -19,6 +19,7 @@ from expertshell.model.errors import LimitError
 
 MAX_RULES = 2000  # for one value of one unit
 MAX_COMBINATIONS = 2**20
+SEEDS = 30
 USE_TREPAN = "Use the method trepan, which only asks the model, and whose size is yours to set."
 
 Cube: TypeAlias = tuple[Literal, ...]  # a conjunction
@@ -122,34 +123,36 @@ def _sufficient(unit: Unit) -> Iterator[Cube]:
 
 
 class TruthTable:
-    """A variable's value for every combination of some others. Sets of lines are big integers."""
+    """A variable's value for every combination of some others. Sets of lines are big integers.
 
-    def __init__(self, network: Network, variable: int, sources: Sequence[int]) -> None:
-        self.sources, self.shape = sources, [network.sizes[x] for x in sources]
-        if math.prod(self.shape) > MAX_COMBINATIONS:
+    Given the cases `seen`, those are the lines, and other combinations may go either way.
+    """
+
+    def __init__(
+        self, network: Network, variable: int, sources: Sequence[int], seen: Values | None = None
+    ) -> None:
+        self.sources, sizes = sources, [network.sizes[x] for x in sources]
+        if not seen and math.prod(sizes) > MAX_COMBINATIONS:
             message = f"the rules of {len(sources)} inputs would need over {MAX_COMBINATIONS:,}"
             raise LimitError(f"{message} combinations to be listed, which is the limit", USE_TREPAN)
-        axes = np.indices(self.shape, sparse=True)
+        self.shape = seen[0].shape if seen else tuple(sizes)
+        axes = [seen[x] for x in sources] if seen else np.indices(sizes, sparse=True)
         self.outcomes = network.value(variable, dict(zip(sources, axes, strict=True)))
-        self.lines = [[self._set(axis == x) for x in range(axis.size)] for axis in axes]
+        self.lines = [
+            [self._set(axis == x) for x in range(size)]
+            for axis, size in zip(axes, sizes, strict=True)
+        ]
         self.everything = (1 << math.prod(self.shape)) - 1
 
-    def cover(self, value: int, seen: Values | None = None) -> list[Cube]:
-        """Rules for one value, none of which can be widened or spared.
-
-        Given the cases `seen`, only the combinations that occur among them need a rule.
-        """
-        allowed = needed = self._set(self.outcomes == value)
-        if seen and self.sources:
-            occurs = np.zeros(self.shape, bool)
-            occurs[tuple(seen[x] for x in self.sources)] = True
-            needed &= self._set(occurs)
+    def cover(self, value: int) -> list[Cube]:
+        """Rules for one value, none of which can be widened or spared."""
+        left = needed = self._set(self.outcomes == value)
         found: list[tuple[Cube, int]] = []
-        left = needed
         while left:
             if len(found) == MAX_RULES:
                 raise _too_many_rules()
-            found.append(self._widened(left.bit_length() - 1, self.everything ^ allowed))
+            rules = [self._widened(x, self.everything ^ needed) for x in self._seeds(left)]
+            found.append(max(rules, key=lambda rule: (rule[1] & left).bit_count()))
             left &= ~found[-1][1]
         found.sort(key=lambda pair: -(pair[1] & needed).bit_count())
         kept, later = [], 0
@@ -160,10 +163,16 @@ class TruthTable:
                 later |= lines
         return kept[::-1]
 
+    def _seeds(self, lines: int) -> Iterator[int]:
+        """Some of these lines to start a rule from: fewer where the table is long."""
+        for _ in range(min(SEEDS, 1 + 2**16 // self.everything.bit_length())):
+            if lines:
+                yield (line := 1 << lines.bit_length() - 1)
+                lines ^= line
+
     def _widened(self, line: int, forbidden: int) -> tuple[Cube, int]:
         """From one line, drop every variable that can go, then admit more values of the rest."""
-        start = np.unravel_index(line, self.shape) if self.shape else ()
-        held = [self.lines[place][x] for place, x in enumerate(start)]
+        held = [next(lines for lines in by_value if lines & line) for by_value in self.lines]
         cube = []
         for may_admit in (False, True):
             after = [*accumulate(reversed(held), and_, initial=self.everything)][-2::-1]

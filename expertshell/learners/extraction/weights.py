@@ -1,6 +1,6 @@
 """The rules of a threshold unit, or of a layered network, whose weights are given."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,8 +31,8 @@ ACTIVATIONS: dict[str, tuple[Callable[[Floats], Any], float]] = {
 
 
 def unit_rules(weights: Any, threshold: Any, goal: str) -> tuple[RuleBase, FidelityReport]:
-    names = list(weights) if isinstance(weights, Mapping) else None
-    row = _numbers(list(weights.values()) if names else weights, "weights", 1)
+    names = list(weights.keys()) if hasattr(weights, "keys") else None
+    row = _numbers([weights[x] for x in names] if names else weights, "weights", 1)
     bias = -_numbers(threshold, "threshold", 0)
     return network_rules([row[:, None]], [[bias]], "step", "local", names, goal, None)
 
@@ -77,8 +77,9 @@ def network_rules(
 
 
 def input_names(names: Sequence[Any] | None, count: int, goal: str, first: int) -> list[str]:
-    found = [f"x{first + x}" for x in range(count)] if names is None else list(map(str, names))
-    if len(found) != count or isinstance(names, str):
+    usual = [f"x{first + x}" for x in range(count)]
+    found = usual if names is None else list(map(str, _listed(names)))
+    if len(found) != count:
         hint = "Give a list with a name for each input, in order."
         raise InputError(
             f"the model has {counted(count, 'input')}, but the names are {names}", hint
@@ -139,13 +140,17 @@ def _numbers(given: Any, what: str, dimensions: int) -> Floats:
 def _labels(classes: Sequence[Any] | None, outputs: int) -> tuple[Value, ...]:
     if classes is None:
         return (False, True) if outputs == 1 else tuple(range(outputs))
-    labels: list[Any] = [plain(x) for x in classes]
+    labels: list[Any] = [plain(x) for x in _listed(classes)]
     if not all(isinstance(x, Value) for x in labels) or not (
         len(set(labels)) == len(labels) == max(2, outputs)
     ):
         hint = "Name the class of each output; for a single output, that of no and that of yes."
         raise InputError(f"classes must be {max(2, outputs)} different values", hint)
     return tuple(labels)
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else []
 
 
 def _combinations(inputs: int) -> Any:

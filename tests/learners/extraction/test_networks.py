@@ -6,7 +6,7 @@ import pytest
 
 import expertshell
 from expertshell.language.printer import Printer
-from expertshell.model.conditions import conjuncts
+from expertshell.model.conditions import Not, conjuncts, names_in
 from tests.learners.tables import mixed, without
 
 THREE_RULES = ["x1 ∧ x2 ∧ x3", "x1 ∧ x2 ∧ ¬x5", "x1 ∧ x3 ∧ ¬x5"]
@@ -50,7 +50,7 @@ def test_a_units_rules_are_exact_and_minimal(seed):
     kb = reloaded(expertshell.from_perceptron(weights / 10, threshold / 10))
     assert kb.predict(inputs).tolist() == truths.tolist()
     for rule in kb.rules:
-        tests = [inputs[x.left.name] == x.right.value for x in conjuncts(rule.condition)]
+        tests = [inputs[names_in(x)[0]] != isinstance(x, Not) for x in conjuncts(rule.condition)]
         for k in range(len(tests)):
             assert not truths[np.all([truths | True, *tests[:k], *tests[k + 1 :]], axis=0)].all()
 
@@ -111,13 +111,21 @@ def test_an_explosion_is_refused(explosive):
         (([[[1]]], [[0]], "relu"), {}, "trepan"),
         (([[[1]]], [[0]]), {"inputs": ["a", "b"]}, "has 1 input"),
         (([[[1]]], [[0]]), {"inputs": ["y"]}, "twice"),
-        (([[[1]]], [[0]]), {"classes": ["a"]}, "2 different"),
+        (([[[1]]], [[0]]), {"classes": 3}, "2 different"),
         (([[[1]]], [[0]]), {"scope": "glob"}, "global"),
     ],
 )
 def test_bad_weights(arguments, options, message):
     with pytest.raises(expertshell.InputError, match=message):
         expertshell.from_network(*arguments, **options)
+
+
+def test_exclusive_or_needs_hidden_units():
+    table = truth_table(2).assign(y=[False, True, True, False])
+    with pytest.warns(expertshell.Notice, match="all were pruned"):
+        assert len(expertshell.learn(table, "y", "perceptron").rules) == 1
+    for options in {"method": "perceptron", "hidden": 4}, {"method": "neurorule"}:
+        assert expertshell.learn(table, "y", **options).predict(table).tolist() == list(table["y"])
 
 
 def agrawal(rows, rng):

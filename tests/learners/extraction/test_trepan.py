@@ -132,6 +132,10 @@ def test_it_follows_predict_and_not_the_probabilities():
     assert kb.predict({"x": [60, 80, 81]}).tolist() == ["no", "no", "yes"]
 
 
+def test_with_no_samples_only_real_rows_are_asked_about(cases):
+    assert extract(cases, slope, min_samples=0).report.queries == 320
+
+
 def test_an_oracle_of_one_class_gives_one_rule(cases):
     table = cases.assign(y=slope(cases))
     kb = expertshell.learn(table, "y", "trepan", oracle=lambda x: ["up"] * len(x), min_samples=500)
