@@ -1,5 +1,6 @@
 """An expert's base as the start: what it leaves open, and where the data contradicts it."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -110,9 +111,10 @@ class Expert:
         base = replace(base, rules=tuple(x for x in base.rules if x not in self.defaults))
         rules: Sequence[Rule] = learned.rules
         if self.goal.policy is Policy.PRIORITY:
-            lowest = np.floor(min((rule.priority for rule in self.rules), default=0))
+            lowest = float(math.floor(min((rule.priority for rule in self.rules), default=0)))
+            step = max(1, 2 * math.ulp(lowest))
             rules = [
-                rule if rule.is_default else replace(rule, priority=float(lowest - place))
+                rule if rule.is_default else replace(rule, priority=lowest - place * step)
                 for place, rule in enumerate(rules, 1)
             ]
         elif self.goal.policy not in _RANKED:

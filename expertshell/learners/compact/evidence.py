@@ -1,7 +1,7 @@
 """The rows that a list is fitted to: real ones, and many more that the teacher has labelled."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ MOST_MIXTURES = 100  # synthetic rows for each real one
 TEACHER_SHARE = 10  # the synthetic rows together weigh this many times the real ones,
 TEACHER_ROWS = 10_000  # but no more than this many real rows
 TRUST = 0.5  # the share of a real row's label that is its own class, not the teacher's opinion
+TEACHING_ROWS = 50  # a teacher that has seen fewer has less say
 MOST_ROWS = 40_000
 MOST_CELLS = 4_000_000  # rows × classes, or rows × columns
 CACHE_BYTES = 20_000_000
@@ -69,6 +70,15 @@ class Evidence:
         if is_open is not None:
             possible[self.gapped[is_open]] = True
         return possible
+
+    @cached_property
+    def doubt(self) -> float:
+        """The share of all worth that lies on real rows, and against their likeliest class.
+
+        It is high where a noisy table has so few columns that mixing gives the real rows again.
+        """
+        worth = self.worth[:, np.unique(self.real.rows)]
+        return float((worth.sum() - worth.max(axis=0).sum()) / self.worth.sum())
 
     def untaught(self, label: int, factor: float) -> "Evidence":
         """The real rows alone, with those of one class worth more by a factor."""
@@ -139,7 +149,8 @@ def _blended(opinions: Floats, real: Real) -> Floats:
     counts = real.counts(opinions.shape)
     totals = counts.sum(axis=0)
     truths = counts / np.where(totals, totals, 1)
-    return np.asarray(opinions + TRUST * (totals > 0) * (truths - opinions))
+    trust = 1 - (1 - TRUST) * min(1, len(real.rows) / TEACHING_ROWS)
+    return np.asarray(opinions + trust * (totals > 0) * (truths - opinions))
 
 
 def _draw_at_most(

@@ -17,93 +17,90 @@ from expertshell.learners.options import Settings
 from expertshell.learners.oracle import Oracle
 from expertshell.learners.progress import Meter, Progress
 from expertshell.learners.terms import reconcile
-from expertshell.learners.trees.binning import Floats, Ints
+from expertshell.learners.trees.binning import Ints
 from expertshell.learners.voting import teacher
+from expertshell.model.base import RuleBase
 from expertshell.model.conditions import count_tests
 
 FOLDS = 5
 
 
 def learn_compact(examples: Examples, settings: Settings, progress: Progress | None) -> Findings:
-    class_weights = examples.class_weights(settings.class_weight)
-    table, rows = examples.table, np.arange(examples.inputs.rows)
-    expert, notes = None, []
-    if settings.start:
-        base, recoded = reconcile(settings.start, examples, table)
-        expert, notes = Expert(base, recoded, table), recoded.notes
-        rows = expert.open_rows
-        if not len(rows):
-            report = CompactReport([], 0, None, False, False, expert.review())
-            note = "The expert's rules leave no row open, so none were added."
-            return Findings(settings.start, None, report, [note])
-    # The oracle knows the table's own spellings, and the rules use the expert's.
-    oracle = None
-    learnt = recoded if expert else examples
-    if settings.oracle is not None:
-        asked = replace(examples, inputs=learnt.inputs)
-        oracle = Oracle(settings.oracle, asked, table, settings.source)
-    folds = min(FOLDS, len(rows)) if settings.sizes and len(rows) > 1 else None
-    meter = Meter(progress, steps=1 + (folds or 0))
-    pupil = Pupil(learnt, settings, class_weights, oracle, meter)
+    if settings.start is None:
+        pupil = Pupil(examples, settings, examples)
+        base, report = pupil.learn(np.arange(examples.inputs.rows), progress)
+        return Findings(base, report=report)
 
-    ladder = pupil.ladder(rows)
-    chosen = _longest(ladder, settings.max_rules)
-    held_out = pupil.cross_validate(rows, folds, [len(x) for x in ladder]) if folds else {}
-    meter.finish()
-
-    features = learnt.inputs.features
-    sizes = [
-        Size(
-            rules=len(rung),
-            conditions=sum(count_tests(premise_of(rule, features)) for rule in rung.rules),
-            training=1 - rung.errors / float(rung.support.sum()),
-            held_out=held_out.get(len(rung)),
-            chosen=rung is chosen,
-        )
-        for rung in reversed(ladder)
-    ]
-    review = expert.review() if expert else None
-    report = CompactReport(sizes, len(rows), folds, class_weights is not None, bool(oracle), review)
-    base = write(chosen, learnt)
-    base, told = expert.followed_by(base) if expert else (base, [])
-    return Findings(base, None, report, notes + told)
+    start, recoded = reconcile(settings.start, examples, examples.table)
+    expert = Expert(start, recoded, examples.table)
+    if not len(expert.open_rows):
+        note = "The expert's rules leave no row open, so none were added."
+        return Findings(settings.start, report=CompactReport(expert=expert.review()), notes=[note])
+    learned, report = Pupil(recoded, settings, examples).learn(expert.open_rows, progress)
+    base, notes = expert.followed_by(learned)
+    return Findings(
+        base, report=replace(report, expert=expert.review()), notes=recoded.notes + notes
+    )
 
 
 class Pupil:
     """Learns lists from any part of the table."""
 
-    def __init__(
-        self,
-        examples: Examples,
-        settings: Settings,
-        class_weights: Floats | None,
-        oracle: Oracle | None,
-        meter: Meter,
-    ) -> None:
-        self.examples, self.settings, self.oracle, self.meter = examples, settings, oracle, meter
-        self.weights = np.ones(len(examples.labels)) if class_weights is None else class_weights
+    def __init__(self, examples: Examples, settings: Settings, as_given: Examples) -> None:
+        """The rules may use an expert's spellings. Class weights and oracles know the table's."""
+        self.examples, self.settings = examples, settings
+        weights = as_given.class_weights(settings.class_weight)
+        self.weights = np.ones(len(examples.labels)) if weights is None else weights
+        self.oracle = None
+        if settings.oracle is not None:
+            asked = replace(as_given, inputs=examples.inputs)
+            self.oracle = Oracle(settings.oracle, asked, examples.table, settings.source)
 
-    def ladder(self, rows: Ints) -> list[RuleList]:
+    def learn(self, rows: Ints, progress: Progress | None) -> tuple[RuleBase, CompactReport]:
+        settings, features = self.settings, self.examples.inputs.features
+        folds = min(FOLDS, len(rows)) if settings.sizes and len(rows) > 1 else 0
+        meter = Meter(progress, steps=1 + folds)
+        ladder = self.ladder(rows, meter)
+        chosen = _longest(ladder, settings.max_rules)
+        held_out = self.cross_validate(rows, folds, list(map(len, ladder)), meter) if folds else {}
+        meter.finish()
+        sizes = [
+            Size(
+                rules=len(rung),
+                conditions=sum(count_tests(premise_of(rule, features)) for rule in rung.rules),
+                training=1 - rung.errors / float(rung.support.sum()),
+                held_out=held_out.get(len(rung)),
+                chosen=rung is chosen,
+            )
+            for rung in reversed(ladder)
+        ]
+        weighted, by_oracle = bool(settings.class_weight), bool(self.oracle)
+        report = CompactReport(sizes, len(rows), folds, weighted, by_oracle)
+        return write(chosen, self.examples), report
+
+    def ladder(self, rows: Ints, meter: Meter) -> list[RuleList]:
         """The best list for these rows and ever shorter ones, each counted on the real rows."""
         real = real_rows(self.examples, rows, self.weights)
         if not real.features or np.ptp(self.examples.answers[rows]) == 0:
-            self.meter.step()
+            meter.step()
             return [RuleList(real, [Draft((), 0)]).settled()]
         rng = np.random.default_rng(self.settings.seed)
         evidence = gather(self.examples, rows, self.weights, self._teacher(rows), rng)
-        rungs = find_lists(evidence, self.settings.price, rng, self.meter)
-        self.meter.step()
+        rungs = find_lists(evidence, self.settings.price, rng, meter)
+        meter.step()
         recounted = [round_thresholds(RuleList(real, rung.rules).settled()) for rung in rungs]
         by_size = {len(rung): rung for rung in reversed(recounted)}
         return [by_size[size] for size in sorted(by_size, reverse=True)]
 
-    def cross_validate(self, rows: Ints, folds: int, sizes: list[int]) -> dict[int, float]:
+    def cross_validate(
+        self, rows: Ints, folds: int, sizes: list[int], meter: Meter
+    ) -> dict[int, float]:
         """The accuracy under each cap. Every fold has a teacher and a search of its own."""
         answers = self.examples.answers
         fold_of = np.random.default_rng(self.settings.seed).permutation(len(rows)) % folds
         wrong = dict.fromkeys(sizes, 0.0)
         for fold in range(folds):
-            ladder = self.ladder(rows[fold_of != fold])
+            ladder = self.ladder(rows[fold_of != fold], meter)
             held_out = real_rows(self.examples, rows[fold_of == fold], self.weights)
             for size in sizes:
                 wrong[size] += _longest(ladder, size).applied_to(held_out).errors

@@ -1,5 +1,6 @@
 """What the user is told beside the rules: accuracy against size, and the review of an expert."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,18 +20,18 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True)
 class CompactReport:
-    sizes: list[Size]
-    rows: int  # that the accuracies are measured on
-    folds: int | None  # behind the held-out accuracies, if there are any
-    weighted: bool
-    by_oracle: bool
+    sizes: Sequence[Size] = ()
+    rows: int = 0  # that the accuracies are measured on
+    folds: int = 0  # behind the held-out accuracies, if there are any
+    weighted: bool = False
+    by_oracle: bool = False
     expert: Review | None = None
 
     @property
     def measured_on(self) -> str:
         rows = counted(self.rows, "row") + (" that the expert leaves open" if self.expert else "")
         text = f"Accuracy{', weighted by class,' * self.weighted} on the {rows}."
-        if self.folds is None:
+        if not self.folds:
             return (
                 f"{text}\nThe rules were fitted to them. For held-out rows, use the option sizes."
             )

@@ -15,9 +15,11 @@ from expertshell.learners.compact.refining import Refiner
 from expertshell.learners.progress import Meter
 from expertshell.learners.trees.targets import TOLERANCE
 
-# The price of a condition, in rows: LEAST_PRICE + NOISE_PRICE × √errors.
+# What a condition must earn, in rows.
 LEAST_PRICE = 0.1
 NOISE_PRICE = 0.03
+DOUBT_PRICE = 5  # for noise that synthetic rows do not smooth away
+FEW_ROWS = 200  # below this, a teacher doubts for want of rows rather than for noise
 
 STARTS = 2  # the commonest classes, each tried as the default
 PATIENCE = 15  # candidates in a row that may fail before growth stops
@@ -113,7 +115,9 @@ class Search:
 
     def fair_price(self, rules: RuleList) -> float:
         """A count of errors varies by about its root; a gain far below that is of no note."""
-        return self.price_factor * (LEAST_PRICE + NOISE_PRICE * math.sqrt(rules.errors))
+        noise = NOISE_PRICE * math.sqrt(rules.errors)
+        doubt = DOUBT_PRICE * self.evidence.doubt * min(1, len(self.evidence.real.rows) / FEW_ROWS)
+        return self.price_factor * (LEAST_PRICE + noise + doubt)
 
     def profit(self, rules: RuleList) -> float:
         return rules.profit(self.price)

@@ -160,6 +160,24 @@ def test_max_rules_gives_the_list_that_the_table_shows():
         assert accuracy(kb, table) == pytest.approx(size.training)
 
 
+def test_noise_in_a_single_column_is_not_fitted():
+    rng = np.random.default_rng(1)
+    x = rng.random(300)
+    assert len(fit({"x": x, "y": (x > 0.4) ^ (rng.random(300) < 0.2)}, "y").rules) <= 4
+
+
+def test_a_truth_table_is_learned_exactly():
+    table = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": ["no", "yes", "yes", "no"]}
+    assert accuracy(fit(table, "y"), table) == 1
+
+
+def test_a_multiplexer_is_learned_exactly():
+    bits = np.random.default_rng(0).random((11, 400)) < 0.5
+    address = 4 * bits[0] + 2 * bits[1] + bits[2]
+    table = {f"b{i}": x for i, x in enumerate(bits)} | {"y": bits[3 + address, np.arange(400)]}
+    assert accuracy(fit(table, "y"), table) == 1
+
+
 def test_a_higher_price_gives_a_shorter_list():
     table, kb = noisy()
     assert len(fit(table, "y", price=300).rules) < len(kb.rules)
@@ -169,8 +187,7 @@ def test_held_out_accuracy_is_not_fooled_by_noise():
     rng = np.random.default_rng(0)
     table = {f"x{i}": rng.normal(size=60) for i in range(6)} | {"y": rng.choice(["a", "b"], 60)}
     report = learn(table, "y", sizes=True).report
-    assert report.sizes[-1].training > 0.8
-    assert report.sizes[-1].held_out < 0.68
+    assert report.sizes[-1].training > report.sizes[-1].held_out + 0.15
     assert "5-fold cross-validation" in str(report)
 
 
