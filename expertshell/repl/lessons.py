@@ -9,6 +9,7 @@ import numpy as np
 
 from expertshell.api import KnowledgeBase
 from expertshell.files import write_text
+from expertshell.learners.concepts.boundary import has_converged
 from expertshell.learners.concepts.collapse import smallest_clash
 from expertshell.learners.concepts.halving import Proposal, propose
 from expertshell.learners.concepts.sample import Goal, Sample, read_sample
@@ -46,7 +47,7 @@ class CaseLesson:
     @classmethod
     def like(cls, text: str, concept: str) -> Self:
         """With the attributes of a first example, and the types that its values suggest."""
-        pairs = [piece.partition("=") for piece in re.split(r",(?=[^,=]*=)", text)]
+        pairs = [piece.partition("=") for piece in re.split(r",(?=[^,=]*=)", _parted(text))]
         columns = {name.strip(): [value.strip(" \"'")] for name, _, value in pairs}
         if concept in columns or len(columns) < len(pairs) or "" in columns:
             raise InputError("each attribute needs a name of its own", "Write colour=red, size=3.")
@@ -76,7 +77,8 @@ class CaseLesson:
 
     def question(self) -> str:
         if (proposal := self.proposal) is None:
-            return ""
+            is_open = not self.waiting and not has_converged(self.space)
+            return "No case to propose from the values so far. Give one with a new value." * is_open
         case, share, concepts = proposal
         odds = ""
         if share is not None and concepts:
@@ -151,7 +153,7 @@ class CaseLesson:
         inputs = [Attribute(x.name, Role.INPUT, x.domain) for x in self.taught.scales]
         base = RuleBase(tuple(inputs))
         if "=" in text:
-            replies = read_changes(base, text)[0]
+            replies = read_changes(base, _parted(text))[0]
         else:
             words = _words(text)
             if len(words) != len(inputs):
@@ -233,6 +235,13 @@ class SceneLesson:
 
 
 Lesson: TypeAlias = CaseLesson | SceneLesson
+
+
+def _parted(text: str) -> str:
+    """With commas between the settings of `colour=red size=3` or `colour=red and size=3`."""
+    value = r'=\s*(?:"[^"]*"|[^=",\s][^=",]*?)'
+    gap = r'(?:\s*[;∧]|\s+and\s)(?=[^=",]+=)|\s+(?=[^=",\s]+\s*=)'
+    return re.sub(rf"(?i)({value})(?:{gap})", r"\1, ", text)
 
 
 def _words(text: str) -> list[str]:

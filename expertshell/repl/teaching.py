@@ -111,7 +111,12 @@ class Classroom:
         return lesson
 
     def next(self, _argument: str) -> str:
-        return self._go_on(self._with_more().after_next())
+        lesson = self._with_more()
+        try:
+            lesson = lesson.after_next()
+        except Error as error:
+            raise InputError(error.message, f"{error.hint} Type skip to pass it over.") from None
+        return self._go_on(lesson)
 
     def all(self, _argument: str) -> str:
         for _ in self._with_more().waiting[:-1]:

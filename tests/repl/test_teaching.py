@@ -92,3 +92,19 @@ def test_a_terminal_warns_before_a_lesson_is_lost(folder):
     child.expect("is not saved")
     child.sendline("quit")
     child.expect(pexpect.EOF)
+
+
+@pytest.mark.parametrize("gap", [" ", " and ", "; ", ", "])
+def test_settings_need_no_commas(cli, gap):
+    lines = f'yes hue=dark red{gap}size=3\nyes size = 5{gap}hue="dark red"\n'
+    assert "S: dark red 3..5" in cli("teach", stdin=lines).out
+
+
+def test_a_lesson_says_when_it_has_nothing_to_propose(cli):
+    assert "No case to propose" in cli("teach", stdin="yes hue=red, size=3").out
+
+
+def test_a_row_that_clashes_can_be_passed_over(cli):
+    ran = cli(*CARS, stdin="no\nnext\nskip\nnext\n")
+    assert "Type skip" in ran.err
+    assert "2. no: Japan Toyota Green" in ran.out

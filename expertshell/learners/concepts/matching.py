@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from expertshell.learners.concepts.assignment import cheapest_assignment
-from expertshell.learners.concepts.model import Kind, Model, by_structure
+from expertshell.learners.concepts.model import Kind, Model
 from expertshell.learners.concepts.scenes import Link, Scene
+from expertshell.learners.concepts.symmetry import by_structure
 from expertshell.model.errors import LimitError
 
 MAX_STEPS = 1_500

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from expertshell.learners.concepts.scales import Range
 from expertshell.learners.concepts.scenes import Link, Scene
+from expertshell.learners.concepts.symmetry import by_structure
 from expertshell.learners.concepts.taxonomy import Taxonomy
 from expertshell.model.names import listing
 from expertshell.model.values import show
@@ -48,39 +49,6 @@ def first_model(scene: Scene, taxonomy: Taxonomy) -> Model:
     kinds = {x: tuple((word,) for word in scene.classes[x]) for x in by_structure(scene)}
     numbers = {link: Range(number, number) for link, number in sorted(scene.numbers.items())}
     return Model(taxonomy, kinds, numbers, scene.links)
-
-
-def by_structure(scene: Scene) -> list[str]:
-    """The objects in an order that owes nothing to their names, to break ties between matches.
-
-    Objects are ranked by what they are, then by the ranks of their neighbours, and so on. Of those
-    that still tie, and so are alike, one is singled out and the refinement goes on.
-    """
-    facts: dict[str, list[tuple[Link, float]]] = {name: [] for name in sorted(scene.classes)}
-    for link, number in (*scene.numbers.items(), *((link, 0.0) for link in scene.links)):
-        for name in set(link.objects):
-            facts[name].append((link, number))
-
-    def surroundings(name: str) -> list[tuple[str, float, list[int]]]:
-        return sorted(
-            (link.relation, number, [-1 if x == name else rank[x] for x in link.objects])
-            for link, number in facts[name]
-        )
-
-    rank = _ranks(scene.classes)
-    while len(set(rank.values())) < len(rank):
-        finer = _ranks({name: (rank[name], surroundings(name)) for name in facts})
-        if finer == rank:
-            ranks = list(rank.values())
-            first = min((rank[x], x) for x in facts if ranks.count(rank[x]) > 1)[1]
-            finer = _ranks({name: (rank[name], name != first) for name in facts})
-        rank = finer
-    return sorted(rank, key=rank.__getitem__)
-
-
-def _ranks(keys: Mapping[str, tuple[object, ...]]) -> dict[str, int]:
-    ordered = sorted(keys.values())
-    return {name: ordered.index(key) for name, key in keys.items()}
 
 
 def range_text(part: Range) -> str:

@@ -73,7 +73,14 @@ def read_sample(table: Table, target: str | None, settings: Settings) -> Sample:
         goal, labels = _read_labels(table, target, settings.positive, notes)
     taxonomies = _taxonomies(table, settings.taxonomy)
     types = dict.fromkeys(taxonomies, "category") | dict(settings.types)
-    columns = _survey(table, target, types, settings.ignore, notes)
+    columns = _survey(table, target, types, settings.ignore)
+    if target is not None:
+        columns = [_unless_shared(table, x, labels == 1) for x in columns]
+    notes += [
+        f"Left out {x.name}, which looks like an id. Give it a type to use it."
+        for x in columns
+        if x.use == "id-like"
+    ]
     # A constant column stays: that every example is Japanese is no reason to accept a German car.
     used = [x for x in columns if x.use in ("input", "constant") and x.gaps < len(table)]
     scales = tuple(scale_of(x.name, x.domain, taxonomies.get(x.name)) for x in used if x.domain)
@@ -96,7 +103,7 @@ def read_sample(table: Table, target: str | None, settings: Settings) -> Sample:
 
 
 def _survey(
-    table: Table, target: str | None, types: dict[str, Any], ignore: Iterable[str], notes: list[str]
+    table: Table, target: str | None, types: dict[str, Any], ignore: Iterable[str]
 ) -> list[ColumnUse]:
     types = {find_column(table, name, "types"): kind for name, kind in types.items()}
     ignored = {find_column(table, name, "ignore") for name in ignore}
@@ -109,9 +116,15 @@ def _survey(
             columns.append(use_of(coded, name in types, len(names) - len(ignored) == 1))
         else:
             columns.append(ColumnUse(name, None, "id-like"))
-        if columns[-1].use == "id-like":
-            notes.append(f"Left out {name}, which looks like an id. Give it a type to use it.")
     return columns
+
+
+def _unless_shared(table: Table, column: ColumnUse, positive: Flags) -> ColumnUse:
+    """Among few examples nearly every word is new. One that all positives share may be the key."""
+    if column.use != "id-like" or not isinstance(column.domain, Choice):
+        return column
+    words = set(read_column(table, column.name, column.domain).data[positive].tolist()) - {MISSING}
+    return column if len(words) > 1 else column._replace(use="input")
 
 
 def _read_labels(table: Table, name: str, wanted: Any, notes: list[str]) -> tuple[Goal, Cases]:
@@ -172,4 +185,4 @@ def _entries(column: str, classes: Any) -> Iterable[Entry]:
     for name, members in classes.items():
         is_list = isinstance(members, Iterable) and not isinstance(members, str)
         words = sorted(map(str, members if is_list else [members]))
-        yield from ((str(name), word, None) for word in words)
+        yield from ((str(name), word, None) for word in (None, *words))

@@ -24,7 +24,7 @@ from expertshell.model.conditions import (
 )
 from expertshell.model.domains import Boolean, Choice, Date, Domain, Number, Unlisted
 from expertshell.model.errors import InputError
-from expertshell.model.names import listing
+from expertshell.model.names import listing, misspelling_of
 from expertshell.model.values import Value, read_truth, show
 
 
@@ -196,11 +196,23 @@ Scale: TypeAlias = Hierarchy | Line
 
 def scale_of(name: str, domain: Domain, taxonomy: Taxonomy | None = None) -> Scale:
     if isinstance(domain, Boolean) or (isinstance(domain, Choice) and not domain.ordered):
+        if taxonomy:
+            _refuse_slips(name, Choice(domain.values), taxonomy)
         return Hierarchy(name, domain, taxonomy or Taxonomy())
     if taxonomy:
         raise InputError(f"taxonomy: {name} is not a category", "Give it the type category.")
     assert isinstance(domain, Number | Date | Choice)
     return Line(name, domain)
+
+
+def _refuse_slips(name: str, known: Choice, taxonomy: Taxonomy) -> None:
+    """A misspelt member would leave the value out of its class, and the concept too wide."""
+    classed = {known.find(word) for word in taxonomy.parents}
+    classless = [show(value) for value in known.values if value not in classed]
+    for word in taxonomy.leaves:
+        if known.find(word) is None and (meant := misspelling_of(word, classless)):
+            hint = f"If both are meant, list {meant} too: in a class, or alone as {meant}: []"
+            raise InputError(f"taxonomy: {name} has {word}, but the table has {meant}", hint)
 
 
 def telling_words(scales: Sequence[Scale]) -> set[str]:

@@ -1,12 +1,13 @@
 """W's model as a rule with variables, beside the taxonomy that it needs."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, combinations
 
 from expertshell.language.syntax import MAX_NESTING
 from expertshell.learners.concepts.model import Model
+from expertshell.learners.concepts.planning import CROWD, crowds_of, search_order, sorted_pairs
 from expertshell.learners.concepts.scenes import ISA, Course, Form, Link
 from expertshell.learners.concepts.space_rules import unused
 from expertshell.model.base import RuleBase
@@ -28,10 +29,6 @@ from expertshell.model.conditions import (
 )
 from expertshell.model.domains import Boolean, Number
 from expertshell.model.rules import Assignment, Attribute, Fact, Place, Relation, Role, Rule
-
-# So many objects that are alike and have no links are counted. Tried one by one in every order,
-# twenty bricks would take for ever to find that a scene has only nineteen.
-CROWD = 4
 
 _X = Variable("x")
 
@@ -58,9 +55,12 @@ class _Writer:
         self._other = self._variable("other")
 
     def base(self) -> RuleBase:
-        crowds = self._crowds()
+        crowds = {
+            unused(f"like_{self._variables[names[0]].name}", self._taken): names
+            for names in crowds_of(self._model)
+        }
         counted = {name for crowd in crowds.values() for name in crowd}
-        single = self._in_order([name for name in self._model.kinds if name not in counted])
+        single = search_order(self._model, self._model.kinds.keys() - counted)
         condition = self._condition(single, crowds)
         rules = [Rule(condition, Assignment(self._concept, Constant(True)), self._concept)]
         for relation, (name, *_) in crowds.items():
@@ -86,6 +86,9 @@ class _Writer:
     def _condition(self, names: Sequence[str], crowds: dict[str, list[str]]) -> Condition:
         """Object by object: what it is, that it is none of the others, and its links to them."""
         groups = [list(self._tests(name, names[:x])) for x, name in enumerate(names)]
+        for name, before in sorted_pairs(self._model, names).items():
+            is_sorted = Comparison(self._variables[before], "<", self._variables[name])
+            groups[names.index(name)].append(is_sorted)
         totals, counts = list(self._totals()), list(self._counts(crowds, names))
         if len(conjuncts(all_of([*totals, *chain(*groups), *counts]))) > MAX_NESTING:
             groups, totals = list(map(_folded, groups)), _as_one(totals)
@@ -118,16 +121,14 @@ class _Writer:
                 yield _at_least(needed, _pattern(relation, *terms))
 
     def _degrees(self, name: str) -> Iterator[Condition]:
-        """That an object has enough links of a kind follows from its musts. But said outright it
-        spares the search their orders, and shows which link is short where only one post stands.
-        """
+        """So is an object with too few, which spares the search every choice among them."""
         ends = Counter(
             (link.relation, link.objects.index(name))
             for link in sorted(self._model.musts)
             if name in link.objects and len(set(link.objects)) == len(link.objects) == 2
         )
         for (relation, place), needed in ends.items():
-            if needed > 1:
+            if needed >= CROWD:
                 terms = (self._variables[name] if x == place else self._other for x in (0, 1))
                 yield _at_least(needed, _pattern(relation, *terms))
 
@@ -146,41 +147,25 @@ class _Writer:
         bounds = [Comparison(number, "≥", Constant(low)), Comparison(number, "≤", Constant(high))]
         return [self._link(link, number), *bounds]
 
-    def _in_order(self, names: list[str]) -> list[str]:
-        """Next is the object with the most musts towards those before it, or else with any."""
-        model, order = self._model, list[str]()
-
-        def ties(name: str) -> tuple[int, bool, bool, bool]:
-            musts = [link for link in model.musts if name in link.objects]
-            is_barred = any(name in link.objects for link in model.must_nots)
-            towards = sum(not set(link.objects).isdisjoint(order) for link in musts)
-            return towards, bool(musts), is_barred, bool(model.kinds[name])
-
-        while waiting := sorted(set(names) - set(order)):
-            order.append(max(waiting, key=ties))
-        return order
-
-    def _crowds(self) -> dict[str, list[str]]:
-        """Each crowd's objects, under the name of the relation that holds for their like."""
-        model, alike = self._model, defaultdict(list)
-        binding = [*model.musts, *model.must_nots, *model.numbers]
-        for name in sorted(model.kinds):
-            own = [link for link in binding if name in link.objects]
-            if all(link.objects == (name,) for link in own):
-                marks = {(x.relation, x in model.musts, model.numbers.get(x)) for x in own}
-                alike[frozenset(model.kinds[name]), frozenset(marks)].append(name)
-        crowds = (names for names in alike.values() if len(names) >= CROWD)
-        return {unused(f"like_{self._variables[x[0]].name}", self._taken): x for x in crowds}
-
     def _counts(self, crowds: dict[str, list[str]], single: Sequence[str]) -> Iterator[Condition]:
         """Hall's condition: every choice of crowds finds enough objects that are not yet taken."""
-        other = self._other
-        is_free = [Comparison(other, "≠", self._variables[name]) for name in single]
+        is_free = [Comparison(self._other, "≠", self._variables[name]) for name in single]
         for size in range(1, len(crowds) + 1):
             for chosen in combinations(crowds, size):
-                fits = any_of(_pattern(relation, other) for relation in chosen)
+                fits = any_of(self._one_of(relation, crowds[relation][0]) for relation in chosen)
                 needed = sum(len(crowds[relation]) for relation in chosen)
                 yield _at_least(needed, all_of([fits, *is_free]))
+
+    def _one_of(self, crowd: str, name: str) -> Condition:
+        """That another object is like this one of a crowd, and has its links to the rest."""
+        variables = self._variables | {name: self._other}
+
+        def ties(links: Iterable[Link]) -> list[Pattern]:
+            own = sorted(x for x in links if set(x.objects) > {name})
+            return [_pattern(x.relation, *(variables[y] for y in x.objects)) for x in own]
+
+        musts, must_nots = ties(self._model.musts), ties(self._model.must_nots)
+        return all_of([_pattern(crowd, self._other), *musts, *map(Not, must_nots)])
 
     def _object_rules(self) -> list[Rule]:
         mentions = [_pattern(ISA, _X, WILDCARD)] + [

@@ -233,3 +233,27 @@ def test_a_taxonomy_file_is_checked(tmp_path):
     (path := tmp_path / "kinds.yaml").write_text("origin:\n  Asia: [Japan]\n  Japan: [Asia]\n")
     with pytest.raises(expertshell.Error, match=r"kinds.yaml:3:11: the taxonomy is circular"):
         expertshell.learn("cars", "example", "version-space", taxonomy=path)
+
+
+MAKES = ["Honda", "Honda", "Audi", "Fiat", "Ford", "Kia", "Opel", "Saab", "Seat", "Tata"]
+
+
+@pytest.mark.parametrize("positives", [1, 2])
+def test_a_word_that_the_positives_share_is_no_id(positives):
+    makes = MAKES[2 - positives :]
+    table = {"make": makes, "doors": [4] * len(makes), "is": [x == "Honda" for x in makes]}
+    kb = rules(table)
+    assert [kb.run({"make": x, "doors": 4})["is"] for x in ("Honda", "Audi")] == [True, False]
+
+
+def test_names_that_tell_the_positives_apart_are_left_out():
+    table = {"name": MAKES[1:], "doors": [4, 4] + [2] * 7, "is": [True] * 2 + [False] * 7}
+    assert "Left out name" in learn(table, "is", "version-space").notes[0]
+
+
+def test_a_misspelt_member_of_a_class_is_refused():
+    table = {"land": ["Iran", "Oman", "Peru"], "is": [True, True, False]}
+    with pytest.raises(expertshell.Error, match="land has Irna, but the table has Iran"):
+        rules(table, taxonomy={"land": {"Asia": ["Irna", "Oman"]}})
+    kb = rules(table, taxonomy={"land": {"Asia": ["Irna", "Oman"], "Iran": []}}, disjunction=True)
+    assert kb.run({"land": "Iran"})["is"] is True

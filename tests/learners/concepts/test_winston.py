@@ -226,6 +226,61 @@ def test_crowds_are_counted_and_share_no_object(bricks, wedges, expected):
     assert accepts(log.model, scene(heap(bricks, wedges))) is expected
 
 
+def bricks_with(links, size):
+    return " ".join([*(f"isa(b{x},brick)" for x in range(size)), *links])
+
+
+def on(pairs):
+    return [f"on(b{x},b{y})" for x, y in pairs]
+
+
+def required(pairs, size):
+    return taught("+" + bricks_with(on(pairs), size), "-" + bricks_with([], size))
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [(x, x + 1) for x in range(0, 20, 2)],
+        [(x + leg, x + 3) for x in range(0, 20, 4) for leg in range(3)],
+        [(x + y, x + (y + 1) % 3) for x in range(0, 18, 3) for y in range(3)],
+        [(x, 0) for x in range(1, 20)],
+    ],
+    ids=["pairs", "tripods", "triangles", "star"],
+)
+def test_like_parts_are_not_tried_in_every_order(pairs):
+    """Each of these rejections would take from minutes to years."""
+    kb, rng, whole = saved(required(pairs, 20)), random.Random(0), bricks_with(on(pairs), 20)
+    moved = bricks_with(on([*pairs[:-1], (pairs[-1][0], 1)]), 20)
+    assert kb.run(facts=facts(disguised(whole, rng)))["thing"] is True
+    for miss in moved, whole.replace("b1,brick", "b1,ball"):
+        assert kb.run(facts=facts(disguised(miss, rng)))["thing"] is False
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_counting_and_sorting_like_parts_changes_no_answer(seed):
+    rng = random.Random(seed)
+    width, copies = rng.choice([(1, 5), (2, 4), (2, 5), (3, 3)])
+    size = width * copies + 1
+    part = rng.sample(list(permutations(range(width + 1), 2)), width)
+    pairs = [
+        tuple(x and x + copy * width for x in pair) for copy in range(copies) for pair in part
+    ]  # b0 is shared by the copies
+    whole = bricks_with(on(pairs), size)
+    log = required(pairs, size).after(Example(scene(f"{whole} near(b1,b0)"), False))
+    kb = saved(log)
+    for _ in range(8):
+        others = [tuple(rng.choices(range(size + 2), k=2)) for _ in range(rng.randrange(6))]
+        links = on(rng.sample(pairs, len(pairs) - rng.randrange(2)) + others)
+        links += [f"near(b{rng.randrange(size)},b0)"] * rng.randrange(2)
+        text = disguised(bricks_with(links, size + 2), rng)
+        assert kb.run(facts=facts(text))["thing"] is accepts(log.model, scene(text)), text
+
+
+def test_the_arch_rule_says_no_more_than_its_model(arch):
+    assert not {"COUNT", "<"} & set(str(arch).split())
+
+
 def write(tmp_path, text):
     (path := tmp_path / "scenes.yaml").write_text(text)
     return path
