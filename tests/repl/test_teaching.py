@@ -108,3 +108,7 @@ def test_a_row_that_clashes_can_be_passed_over(cli):
     ran = cli(*CARS, stdin="no\nnext\nskip\nnext\n")
     assert "Type skip" in ran.err
     assert "2. no: Japan Toyota Green" in ran.out
+
+
+def test_true_is_the_yes_of_an_earlier_example(cli):
+    assert "S: yes 1..2" in cli("teach", stdin="yes big=yes, n=1\nyes big=true, n=2").out

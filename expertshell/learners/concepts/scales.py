@@ -24,7 +24,7 @@ from expertshell.model.conditions import (
 )
 from expertshell.model.domains import Boolean, Choice, Date, Domain, Number, Unlisted
 from expertshell.model.errors import InputError
-from expertshell.model.names import listing, misspelling_of
+from expertshell.model.names import fold, listing, misspelling_of
 from expertshell.model.values import Value, read_truth, show
 
 
@@ -39,6 +39,7 @@ class Range(NamedTuple):
 
 
 EVERYTHING = Range(-math.inf, math.inf)
+_OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 
 
 class Hierarchy:
@@ -198,11 +199,19 @@ def scale_of(name: str, domain: Domain, taxonomy: Taxonomy | None = None) -> Sca
     if isinstance(domain, Boolean) or (isinstance(domain, Choice) and not domain.ordered):
         if taxonomy:
             _refuse_slips(name, Choice(domain.values), taxonomy)
-        return Hierarchy(name, domain, taxonomy or Taxonomy())
+        return Hierarchy(name, _with_opposite(domain), taxonomy or Taxonomy())
     if taxonomy:
         raise InputError(f"taxonomy: {name} is not a category", "Give it the type category.")
     assert isinstance(domain, Number | Date | Choice)
     return Line(name, domain)
+
+
+def _with_opposite(domain: Choice | Boolean) -> Choice | Boolean:
+    """A column that has only said yes so far is a yes/no one, in which true is no new value."""
+    if isinstance(domain, Choice) and len(domain.values) == 1:
+        word = _OPPOSITES.get(fold(show(domain.values[0])))
+        return replace(domain, values=(*domain.values, word)) if word else domain
+    return domain
 
 
 def _refuse_slips(name: str, known: Choice, taxonomy: Taxonomy) -> None:

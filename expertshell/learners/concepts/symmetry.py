@@ -24,7 +24,7 @@ def symmetry(scene: Scene, order: Sequence[str]) -> Symmetry:
     each object's partner sorted after that of the object which it follows.
     """
     colouring, ranks = _Colouring(scene), _ranks(scene.classes)
-    sizes, follows = [], {}
+    sizes, follows = [], dict[str, str]()
     for place, name in enumerate(order):
         ranks = colouring.refined(ranks)
         alike = [x for x in order[place + 1 :] if ranks[x] == ranks[name]]

@@ -257,3 +257,9 @@ def test_a_misspelt_member_of_a_class_is_refused():
         rules(table, taxonomy={"land": {"Asia": ["Irna", "Oman"]}})
     kb = rules(table, taxonomy={"land": {"Asia": ["Irna", "Oman"], "Iran": []}}, disjunction=True)
     assert kb.run({"land": "Iran"})["is"] is True
+
+
+def test_a_column_of_nothing_but_yes_takes_any_spelling_of_it():
+    kb = rules({"big": ["yes", "yes"], "size": [5, 9], "is": [True, False]})
+    answers = [kb.run({"big": x, "size": 5})["is"] for x in ("true", "Y", True, False)]
+    assert answers == [True, True, True, None]
