@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from expertshell.learners.examples import Examples
+from expertshell.learners.extraction.coding import class_order
 from expertshell.learners.extraction.fidelity import hold_out, measure
 from expertshell.learners.extraction.literals import Grid, Literal, merged
 from expertshell.learners.extraction.m_of_n import MOfN
@@ -91,7 +92,7 @@ def train_network(examples: Examples, rows: Ints, seed: int) -> Ask:
 def write(root: Node, grid: Grid, examples: Examples, real_rows: int) -> RuleBase:
     """`SUPPORT` is the oracle's classes among all the rows asked about, scaled to the real ones."""
     rules, labels = [], examples.labels
-    for leaf, path in _in_order(root, (), grid):
+    for leaf, path in _in_order(root, (), grid, class_order(examples).tolist()):
         counts = np.bincount(leaf.rows.labels, leaf.rows.weights * real_rows, len(labels)).tolist()
         support = [(x, significant(y, 3)) for x, y in zip(labels, counts, strict=True) if y >= 0.01]
         conclusion = Assignment(examples.goal.name, Constant(labels[leaf.label]))
@@ -102,17 +103,20 @@ def write(root: Node, grid: Grid, examples: Examples, real_rows: int) -> RuleBas
 
 
 def _in_order(
-    node: Node, path: tuple[MOfN, ...], grid: Grid
+    node: Node, path: tuple[MOfN, ...], grid: Grid, defaults: list[int]
 ) -> Iterator[tuple[Node, tuple[MOfN, ...]]]:
-    """The smaller branch comes first. The other then need not repeat that the test failed."""
+    """The smaller branch comes first. The other then need not repeat that the test failed.
+
+    Of two that are equal, the one whose class makes the better default comes last.
+    """
     if node.test is None:
         yield node, path
         return
     (yes, no), test = node.children, node.test
-    if len(no.leaves()) < len(yes.leaves()):
+    if min(yes, no, key=lambda x: (len(x.leaves()), -defaults.index(x.label))) is no:
         yes, no, test = no, yes, test.negated(grid)
-    yield from _in_order(yes, (*path, test), grid)
-    yield from _in_order(no, path, grid)
+    yield from _in_order(yes, (*path, test), grid, defaults)
+    yield from _in_order(no, path, grid, defaults)
 
 
 def _premise(path: tuple[MOfN, ...], grid: Grid) -> Condition:

@@ -12,6 +12,7 @@ from expertshell.learners.trees.growing import Grower
 from expertshell.learners.trees.splitting import Splitter
 from expertshell.learners.trees.targets import Classes
 from expertshell.learners.trees.tree import Sample, Threshold
+from expertshell.model.domains import Choice
 
 LEAVES = 32
 MOST_CUTS = 8
@@ -54,6 +55,13 @@ def network_inputs(grid: Grid, columns: Collection[int]) -> list[Literal]:
             sets = [range(x, x + 1) for x in range(size)]
         literals += [Literal(column, frozenset(bins)) for bins in sets if bins]
     return literals
+
+
+def class_order(examples: Examples) -> Ints:
+    """The default class first: the one that means no, or else the commonest."""
+    order = np.argsort(-np.bincount(examples.answers), kind="stable")
+    means_yes = Choice(examples.labels).truths.get(True)
+    return order[::-1] if examples.labels[order[0]] == means_yes else order
 
 
 def coded(grid: Grid, literals: list[Literal], rows: Ints) -> Floats:

@@ -9,7 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from expertshell.learners.examples import Examples
-from expertshell.learners.extraction.coding import coded, network_inputs, thermometer_grid
+from expertshell.learners.extraction.coding import (
+    class_order,
+    coded,
+    network_inputs,
+    thermometer_grid,
+)
 from expertshell.learners.extraction.fidelity import FEW_ROWS, hold_out, measure
 from expertshell.learners.extraction.literals import Grid, Literal
 from expertshell.learners.extraction.network_rules import NetworkWriter, Wording
@@ -20,14 +25,14 @@ from expertshell.learners.options import Settings
 from expertshell.learners.progress import Meter, Progress
 from expertshell.learners.trees.binning import Floats, Ints
 from expertshell.model.conditions import Condition
-from expertshell.model.domains import Choice
 from expertshell.model.errors import LimitError
 from expertshell.model.names import counted
 
 MOST_ROWS = 4000
 MAX_LINKS = 20_000
-STARTS, RETRIES = 2, 4  # networks trained on all the columns, and on fewer
-COLUMN_LINKS = 2  # to read a column at all costs as much as this many links
+PENALTIES = (1, 8)  # a network is trained with each; noisy tables need the stronger
+RETRIES = 4  # columns that it tries to do without
+COLUMN_LINKS = 3  # to read a column at all costs as much as this many links
 LINK_PRICE = 0.1  # times √rows, the rows that a link must put right; less in a tiny table
 MOST_CLUSTERS = 6
 BORDERS = 100  # tried for each further cluster
@@ -58,6 +63,8 @@ class Fit(NamedTuple):
 
     @property
     def cost(self) -> float:
+        if not self.net.links:  # it says nothing, and is kept only if no start says more
+            return np.inf
         return self.trainer.cost(self.net) + COLUMN_LINKS * self.trainer.price * len(self.columns)
 
 
@@ -66,11 +73,11 @@ def learn_network(
 ) -> Findings:
     """Unless it is `clustered`, a hidden unit is on or off, and the rules are exact for that."""
     working, measured = hold_out(examples, settings)
-    order = _class_order(examples)
+    order = class_order(examples)
     labels, answers = tuple(examples.labels[x] for x in order), order.argsort()[examples.answers]
     examples, meter = (
         replace(examples, labels=labels, answers=answers),
-        Meter(progress, STARTS + RETRIES),
+        Meter(progress, len(PENALTIES) * (1 + RETRIES)),
     )
     fit = _best_fit(examples, working, settings, meter)
 
@@ -109,34 +116,28 @@ def _best_fit(examples: Examples, rows: Ints, settings: Settings, meter: Meter) 
     rows, classes = np.sort(rng.permutation(rows)[:MOST_ROWS]), len(examples.labels)
     price = settings.price * LINK_PRICE * len(rows) ** 0.5 * min(1, len(rows) / FEW_ROWS)
 
-    def fit(columns: Collection[int]) -> Fit:
+    def fit(columns: Collection[int], penalty: float) -> Fit:
         grid = thermometer_grid(examples, rows, columns)
         literals = network_inputs(grid, columns)
         sizes = [len(literals), *filter(None, [settings.hidden]), classes if classes > 2 else 1]
         if (links := sum(x * y for x, y in pairwise(sizes))) > MAX_LINKS:
             message = f"the network would have {counted(links, 'link')}; the limit is {MAX_LINKS:,}"
             raise LimitError(message, USE_TREPAN)
-        trainer = Trainer(coded(grid, literals, rows), examples.answers[rows], classes, price)
+        trainer = Trainer(
+            coded(grid, literals, rows), examples.answers[rows], classes, price, penalty
+        )
         net = trainer.pruned(trainer.trained(Net.random(sizes, rng), FIRST_STEPS))
         meter.step()
         return Fit(grid, literals, trainer, net)
 
-    best = fit(range(len(examples.inputs.features)))
-    if not settings.hidden:
-        return best
-    for _ in range(STARTS - 1):
-        best = min(best, fit(range(len(examples.inputs.features))), key=lambda x: x.cost)
-    for column in best.columns[:RETRIES]:
+    def fits(columns: Collection[int]) -> list[Fit]:
+        return [fit(columns, penalty) for penalty in PENALTIES]
+
+    best = min(fits(range(len(examples.inputs.features))), key=lambda x: x.cost)
+    for column in best.columns[: RETRIES if settings.hidden else 0]:
         if column in best.columns and (others := set(best.columns) - {column}):
-            best = min(best, fit(others), key=lambda x: x.cost)
+            best = min([best, *fits(others)], key=lambda x: x.cost)
     return best
-
-
-def _class_order(examples: Examples) -> Ints:
-    """The default class first: the one that means no, or else the commonest."""
-    order = np.argsort(-np.bincount(examples.answers), kind="stable")
-    means_yes = Choice(examples.labels).truths.get(True)
-    return order[::-1] if examples.labels[order[0]] == means_yes else order
 
 
 def _discrete(fit: Fit, groups: list[Ints], clustered: bool) -> Network:

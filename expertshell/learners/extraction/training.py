@@ -53,11 +53,13 @@ def winners(sums: Floats) -> Ints:
 class Trainer:
     """`price` is the training errors that a link must save."""
 
-    def __init__(self, inputs: Floats, labels: Ints, classes: int, price: float) -> None:
+    def __init__(
+        self, inputs: Floats, labels: Ints, classes: int, price: float, penalty: float
+    ) -> None:
         self.inputs: Any = inputs.astype(np.float32)
         self.labels, self.price = labels, price
         self.targets = np.eye(classes, dtype=np.float32)[labels][:, int(classes == 2) :]
-        self.strength = min(1, len(labels) / 500)  # a few rows could not stand up to the penalty
+        self.strength = penalty * min(1, len(labels) / 500)  # a few rows could not stand up to it
 
     def cost(self, net: Net) -> float:
         return np.count_nonzero(net.classify(self.inputs) != self.labels) + self.price * net.links
