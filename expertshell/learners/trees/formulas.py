@@ -77,7 +77,7 @@ class Planes(Numbers):
         return np.asarray(np.maximum(upper[-1][0], 0))
 
     def is_mixed(self, sums: Floats) -> np.ndarray:
-        return np.asarray(self.scatter(sums) > 1e-9 * super().scatter(sums) + 1e-13 * sums[2])
+        return np.asarray(self.scatter(sums) > 1e-9 * self.variation(sums) + 1e-13 * sums[2])
 
     def inherit(self, sums: Floats, parent: Floats) -> Floats:
         """The sums as they would be if the node's plane lay a little nearer its parent's.
@@ -159,7 +159,7 @@ class Residuals(Criterion):
         self.planes = planes
 
     def impurity(self, sums: Floats) -> Floats:
-        about_mean = np.abs(Numbers.scatter(self.planes, sums))
+        about_mean = np.abs(self.planes.variation(sums))
         return np.asarray(self.planes.scatter(sums) ** 0.75 * about_mean**0.25)
 
 

@@ -48,7 +48,8 @@ class ObliqueSplitter(Splitter):
                 if split.contest:
                     share = gain / float(self.target.weight(node.sums))
                     split.contest.candidates.append(Candidate(test, share, 0, math.nan))
-                split = Split(test, gain, split.tried ** len(terms), split.contest)
+                tried = math.exp(min(len(terms) * math.log(split.tried), 700))  # within a float
+                split = Split(test, gain, tried, split.contest)
             yield node, split
 
     def _descend(self, sample: Sample) -> Terms:

@@ -13,6 +13,9 @@ from expertshell.learners.trees.targets import TINY, TOLERANCE, Target
 from expertshell.learners.trees.tree import Node
 
 DUST = 1e-13  # the share of an impurity that may be rounding
+MANY_VALUES = 20  # a column with more categories than this can fit noise, and pays for that
+LENIENCE = 4  # the power that spares a column which is well clear of chance
+LEAST_TRUST = 1e-6  # so that such a column can still be the last resort
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,17 @@ class Judge:
     min_leaf: float = 1
     multiway: bool = False  # a branch for each category, rather than two sets of them
     gain_ratio: bool = False
+
+    @property
+    def has_sets(self) -> bool:
+        """Whether categories may be cut into two sets. Only the textbook's ID3 goes without."""
+        return self.gain_ratio or not self.multiway
+
+    @cached_property
+    def many_valued(self) -> np.ndarray:
+        """For each column, whether it pays for what chance would gain."""
+        many = [x.kind is Kind.CATEGORY and x.size > MANY_VALUES for x in self.inputs.features]
+        return np.array(many if self.has_sets else [False] * len(many), bool)
 
     def impurity(self, sums: Floats) -> Floats:
         return self.criterion.impurity(self.target.weigh(sums))
@@ -56,7 +70,8 @@ class Survey:
         self.judge, self.nodes, self.tally = judge, nodes, tally
         self.columns, self.owners = np.divmod(tally.runs, len(nodes))
         as_sets = self._is_kind(Kind.CATEGORY) & (tally.lengths > 2)
-        if (judge.gain_ratio or not judge.multiway) and as_sets.any():
+        self.is_many_valued = judge.many_valued[self.columns]
+        if judge.has_sets and as_sets.any():
             self.tally = _order_categories(tally, as_sets, judge.target)
         self.known = self.tally.add_up(self.tally.sums)
         self.best = self._binary_tests(as_sets)
@@ -79,7 +94,7 @@ class Survey:
         least = np.minimum.reduceat(remainders, tally.starts)
         best = (remainders <= tally.spread(least + DUST * np.abs(least))).nonzero()[0]
         cuts = tally.lengths - 1.0
-        tried = np.where(as_sets, 2 ** np.minimum(cuts, 100) - 1, cuts)
+        tried = np.where(as_sets, 2 ** np.minimum(cuts, 1000) - 1, cuts)
         first_best = best[best.searchsorted(tally.starts)]
         return Scores(self._gain(least), first_best, np.zeros(len(least), bool), tried)
 
@@ -101,9 +116,42 @@ class Survey:
         return np.array([node.sums for node in self.nodes]).T[:, self.owners]
 
     def prices(self, tests: Scores) -> Floats:
-        """What gain ratio charges for a choice of many cuts: log₂(cuts tried) / rows."""
+        """The gain that is put down to chance. Gain ratio charges log₂(cuts tried) / rows."""
+        luck = np.maximum(tests.gain, 0) * self.luck
+        if not self.judge.gain_ratio:
+            return np.asarray(luck)
         row_weight = self.judge.target.weight(self._whole) / self.judge.target.count(self._whole)
-        return np.asarray(np.log2(np.maximum(tests.tried, 1)) * row_weight)
+        return np.asarray(np.maximum(np.log2(np.maximum(tests.tried, 1)) * row_weight, luck))
+
+    @cached_property
+    def luck(self) -> Floats:
+        """The share of its gain that a many-valued column forfeits, by how near chance it is.
+
+        Dealt at random to m values, n rows give an R² of mean (m − 1)/(n − 1), beta distributed.
+        """
+        if not self.is_many_valued.any():
+            return np.zeros(len(self.columns))
+        tally, target = self.tally, self.judge.target
+        rows, variation = target.count(self.known), target.variation(self.known)
+        between = variation - tally.add_up(target.variation(tally.sums))
+        mean = (tally.lengths - 1) / np.maximum(rows - 1, np.maximum(tally.lengths - 1, 1))
+        by_chance = variation * (mean + np.sqrt(2 * mean * (1 - mean) / (rows + 1)))
+        share = by_chance / np.maximum(between, np.maximum(by_chance, TINY))
+        return np.asarray(np.clip(share, 0, 1 - LEAST_TRUST) ** LENIENCE * self.is_many_valued)
+
+    def tests_tried(self) -> Floats:
+        """For each run, the tests at its node that its own was the best of.
+
+        The countless sets of a many-valued column count in full against that column alone.
+        """
+        tried = self.best.tried
+        shared = np.where(self.is_many_valued, np.minimum(tried, self.tally.lengths), tried)
+        return np.asarray(np.bincount(self.owners, shared)[self.owners] + (tried - shared))
+
+    @cached_property
+    def gains(self) -> Floats:
+        """Those of the best tests, less what they owe to luck."""
+        return self.best.gain * (1 - self.luck)
 
     def ratios(self, tests: Scores) -> Floats:
         """Gain over the entropy of the branches' sizes. The gaps count as one more branch."""
@@ -120,7 +168,7 @@ class Survey:
     def _merits(self) -> Floats:
         """The gains; or the gain ratios, of the tests that gain at least their node's average."""
         if not self.judge.gain_ratio:
-            return self.best.gain
+            return self.gains
         gain = np.maximum(self.best.gain - self.prices(self.best), 0)
         useful = gain > TOLERANCE
         average = np.bincount(self.owners, gain) / np.maximum(np.bincount(self.owners, useful), 1)

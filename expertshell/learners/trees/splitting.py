@@ -47,11 +47,11 @@ class Splitter(Judge):
             # The columns that were left off a shortlist were tried too.
             listed = len(survey.columns) / len(self.inputs.features)
             scale = 1 / listed if self._is_crowded(batch[0]) else 1.0
-            tried = np.bincount(survey.owners, survey.best.tried * scale)
+            tried = survey.tests_tried() * scale
             for run in survey.winners(self.offer(batch) if self.offer else None):
-                owner, gain = survey.owners.item(run), survey.best.gain.item(run)
+                owner, gain = survey.owners.item(run), survey.gains.item(run)
                 contest = self._contest(survey, owner) if self.explain else None
-                yield batch[owner], Split(self._test(survey, run), gain, tried.item(owner), contest)
+                yield batch[owner], Split(self._test(survey, run), gain, tried.item(run), contest)
 
     def _tallies(self, nodes: Sequence[Node]) -> Iterator[tuple[list[Node], Tally]]:
         inputs, target = self.inputs, self.target
@@ -87,7 +87,7 @@ class Splitter(Judge):
             tally = tally_sorted([node], self.inputs, self.target, block)
             if len(tally.codes):
                 survey = Survey(self, [node], tally)
-                gains[survey.columns] = survey.best.gain
+                gains[survey.columns] = survey.gains
         return np.sort(np.argsort(-gains, kind="stable")[:step])
 
     def _test(self, survey: Survey, run: int) -> Test:
@@ -135,7 +135,7 @@ class Splitter(Judge):
 
     def _contest(self, survey: Survey, owner: int) -> Contest:
         sums, best = survey.nodes[owner].sums, survey.best
-        weight, prices = self.target.weight(sums), survey.prices(best) * self.gain_ratio
+        weight, prices = self.target.weight(sums), survey.prices(best)
         figures = np.array([best.gain / weight, prices / weight, survey.ratios(best)]).T
         runs = ((survey.owners == owner) & (best.gain > -np.inf)).nonzero()[0]
         return Contest(sums, [Candidate(self._test(survey, x), *figures[x].tolist()) for x in runs])

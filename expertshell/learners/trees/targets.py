@@ -36,6 +36,10 @@ class Target(ABC):
         """The average row: categories whose profiles are alike belong on one side of a test."""
 
     @abstractmethod
+    def variation(self, sums: Floats) -> Floats:
+        """The sum of the rows' squared distances from their average."""
+
+    @abstractmethod
     def loss(self, fitted: Floats, met: Floats) -> Floats:
         """What a leaf that was fitted to some rows loses on the rows that it has met."""
 
@@ -88,6 +92,10 @@ class Classes(Target):
     def profile(self, sums: Floats) -> Floats:
         return self.weigh(sums) / (self.weight(sums) + TINY)
 
+    def variation(self, sums: Floats) -> Floats:
+        rows = self.count(sums)
+        return np.asarray(rows - (sums**2).sum(axis=0) / (rows + TINY))
+
     def weigh(self, sums: Floats) -> Floats:
         return sums if self.class_weights is None else (sums.T * self.class_weights).T
 
@@ -139,9 +147,12 @@ class Numbers(Target):
     def response(self, sums: Floats) -> Floats:
         return np.asarray(sums[1] * self.scale + sums[0] * self.centre)
 
-    def scatter(self, sums: Floats) -> Floats:
-        """The sum of squared distances from the mean."""
+    def variation(self, sums: Floats) -> Floats:
         return np.asarray(sums[2] - sums[1] ** 2 / (sums[0] + TINY))
+
+    def scatter(self, sums: Floats) -> Floats:
+        """The squared error of the best answer that a leaf can give: here, the mean."""
+        return self.variation(sums)
 
     def loss(self, fitted: Floats, met: Floats) -> Floats:
         mean = self.profile(fitted)[0]
