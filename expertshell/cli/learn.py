@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from expertshell import learners
-from expertshell.api import KnowledgeBase
+from expertshell.api import KnowledgeBase, format_of
 from expertshell.cli.options import Force, Json, TableName, say_json, with_options, with_reading
 from expertshell.examples import locate_scenes, locate_table
 from expertshell.language.printer import type_text
@@ -73,6 +73,7 @@ def learn(
     else:
         rows = read_table(locate_table(table), **reading)
         settings = learner_options(options, rows)
+        settings["as_tree"] = format_of(output or "") == "yaml"
         with progress_bar("Learning") as progress:
             learned = learners.learn(
                 rows, required_target(target, rows), method, progress=progress, **settings
@@ -106,6 +107,8 @@ def _reading(table: Table, learned: learners.Learned) -> list[str]:
         if domain is not None and use in ("input", "target"):
             kind = "category" if isinstance(domain, Choice) else type_text(domain)
             kinds.setdefault(kind if use == "input" else f"target, {kind}", []).append(name)
+        elif use == "constant":
+            kinds.setdefault("unused, for they never vary", []).append(name)
     lines = [f"  {kind}: {listing(names, 'and')}" for kind, names in kinds.items()]
     return [f"Read {counted(len(table), 'row')} from {table.origin}{how}.", *lines]
 

@@ -18,7 +18,11 @@ from expertshell.tables import MISSING, Column, Table, encode, infer_choice, inf
 TYPES: dict[str, Domain] = {"number": Number(), "date": Date(), "boolean": Boolean()}
 CATEGORY_WORDS = ("category", "choice", "class", "text")
 
-_ID_WORDS = frozenset(["id", "no", "nr", "number", "index", "key", "row", "serial", "unnamed"])
+_ID_WORD = re.compile(
+    "(cust|customer|user|client|order|patient|item|product|emp|employee|row|u|uu|gu)?id"
+    "|no|nr|num|number|index|idx|key|row|serial|unnamed|acct|account|code|ref|ssn|phone"
+)
+_TIME_WORD = re.compile("(year|quarter|month|week|day|hour|minute|second)s?|age|time")
 
 
 def find_column(table: Table, name: object, option: str) -> str:
@@ -101,10 +105,13 @@ def is_id_like(column: Coded, alone: bool) -> bool:
     is_number = feature.kind is Kind.NUMBER and isinstance(feature.domain, Number)
     if not is_number or feature.size < max(0.9 * known, 4):
         return False
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", feature.name)
+    words = [x.lower() for x in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", feature.name)]
     # The last word decides: `order number` is an id, but `number of orders` is not.
-    is_named = not words or words[-1].lower() in _ID_WORDS or words[0].lower() == "id"
+    is_named = not words or bool(_ID_WORD.fullmatch(words[-1])) or words[0] == "id"
+    if not is_named and any(map(_TIME_WORD.fullmatch, words)):
+        return False  # a series has one row for each year, and its trend is worth learning
     first, last = feature.numbers[[0, -1]].tolist()
     counts_rows = not alone and last - first < 1.5 * known and (known >= 20 or first in (0, 1))
-    counts_rows = counts_rows and bool((codes[1:] > codes[:-1]).all())
+    rising, falling = codes[1:] > codes[:-1], codes[1:] < codes[:-1]
+    counts_rows = counts_rows and bool(rising.all() or (known >= 20 and falling.all()))
     return (is_named or counts_rows) and is_whole(feature.numbers)

@@ -12,9 +12,9 @@ from expertshell.learners.examples import ColumnUse, prepare
 from expertshell.learners.findings import Findings, Report
 from expertshell.learners.methods import (
     DEFAULT_METHODS,
-    METHODS,
     Method,
     check_options,
+    default_method,
     find_method,
     idle_options,
     read_options,
@@ -47,12 +47,19 @@ def learn(
     target: str | None = None,
     method: str | None = None,
     *,
+    as_tree: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> Learned:
-    """Learn rules that give the target column from the others. `METHODS` lists the options."""
+    """Learn rules that give the target column from the others. `METHODS` lists the options.
+
+    `as_tree` says that the rules are to be saved as a tree.
+    """
     chosen = None if method is None else find_method(method)
     given = read_options(options)
+    if as_tree and chosen and chosen.name in ("compact", "voting"):
+        hint = "Save them as .rules, or leave out the method."
+        raise InputError(f"the rules of {chosen.name} cannot be written as a tree", hint)
     if chosen and chosen.task == "scenes":
         return _from_scenes(chosen, table, target, given)
     if chosen:
@@ -67,8 +74,11 @@ def learn(
         return _from_sample(chosen, read_table(table), target, Settings(**given))
     examples = prepare(read_table(table), target, Settings(**given), task_of(chosen, given))
     if not chosen:
-        chosen = METHODS[DEFAULT_METHODS[examples.task]]
+        chosen = default_method(examples.task, given, as_tree)
         check_options(chosen, given)
+        if chosen.name != (usual := DEFAULT_METHODS[examples.task]):
+            reason = "a tree file needs" if as_tree else "these options need"
+            examples.notes.append(f"Used {chosen.name}, not {usual}, for {reason} a tree.")
     settings = replace(settle(chosen, given, examples), source=table)
 
     base, working, report, told = Findings(*chosen.learn(examples, settings, progress))

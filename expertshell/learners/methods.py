@@ -161,6 +161,7 @@ METHODS: dict[str, Method] = {
     )
 }
 DEFAULT_METHODS: dict[Task, str] = {"classes": "compact", "numbers": "model-tree"}
+DEFAULT_TREES: dict[Task, str] = {"classes": "c45", "numbers": "model-tree"}
 
 _LOSS_CRITERIA = {"class": "error", "ranking": "ranking", "squared": "variance"}
 
@@ -170,6 +171,13 @@ def find_method(name: str) -> Method:
     if spelt not in METHODS:
         raise InputError(f"there is no method {name}", suggestion(spelt, METHODS))
     return METHODS[spelt]
+
+
+def default_method(task: Task, given: Mapping[str, Any], as_tree: bool = False) -> Method:
+    """A tree's, if one is wanted or only a tree has these options; else the usual one."""
+    usual, tree = METHODS[DEFAULT_METHODS[task]], METHODS[DEFAULT_TREES[task]]
+    needs_tree = given.keys() <= tree.options.keys() and not given.keys() <= usual.options.keys()
+    return tree if as_tree or needs_tree else usual
 
 
 def read_options(options: Mapping[str, Any]) -> dict[str, Any]:

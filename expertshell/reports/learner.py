@@ -11,7 +11,7 @@ from expertshell.learners import METHODS, Method, learn
 from expertshell.learners.columns import TYPES
 from expertshell.learners.examples import Examples, Task, prepare
 from expertshell.learners.methods import (
-    DEFAULT_METHODS,
+    default_method,
     find_method,
     read_options,
     settle,
@@ -79,7 +79,7 @@ def enlist(
     given = read_options(options)
     settings = Settings(**given)
     examples = prepare(table, target, settings, _common_task(methods, given))
-    methods = methods or [METHODS[DEFAULT_METHODS[examples.task]]]
+    methods = methods or [default_method(examples.task, given)]
     for name in given:
         if name in WITHOUT_EFFECT:
             raise InputError(f"{name} has no effect on an evaluation", "Give it to learn.")
