@@ -12,6 +12,7 @@ from expertshell.model.values import Value
 from expertshell.reports.answers import Answers, Cases, Model
 
 CONFIDENT = 0.9
+CREDIBLE = 0.75  # the share of a class's confident answers that must be right, for any to count
 # Twice the error that 95% of the rows stay under is four standard deviations of a normal error.
 _USUAL_ERRORS, _MARGIN = 0.95, 2
 
@@ -44,7 +45,7 @@ def find_suspects(cases: Cases, rows: Array, tests: Sequence[tuple[Model, Answer
     errors = np.abs(answers.value - answers.truth)
     if cases.labels:
         strength, tolerance = np.concatenate([confidence(*test) for test in tests]), 0.0
-        is_suspect = (errors > 0) & (strength >= CONFIDENT)
+        is_suspect = (errors > 0) & _is_credible(answers, strength >= CONFIDENT)
     else:
         dust = 1e-9 * np.abs(answers.truth).max()
         strength, tolerance = errors, float(_MARGIN * np.quantile(errors, _USUAL_ERRORS) + dust)
@@ -61,6 +62,14 @@ def find_suspects(cases: Cases, rows: Array, tests: Sequence[tuple[Model, Answer
         for x in found.tolist()
     ]
     return Suspicion(rows[found].tolist(), suspects, tolerance)
+
+
+def _is_credible(answers: Answers, is_confident: Array) -> Array:
+    """Class weights and overfitting inflate scores. Then the rules are at fault, not the rows."""
+    _, answered = np.unique(answers.value, return_inverse=True)
+    right = np.bincount(answered, is_confident & (answers.value == answers.truth))
+    is_reliable = right >= CREDIBLE * np.bincount(answered, is_confident)
+    return np.asarray(is_confident & is_reliable[answered])
 
 
 def verdict(relearned: Model, case: Cases, tolerance: float) -> Literal["confirmed", "cleared"]:

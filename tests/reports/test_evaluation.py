@@ -260,3 +260,11 @@ def test_misuse_of_the_command(arguments, message, cli):
     ran = cli("evaluate", *arguments)
     assert (ran.code, ran.out) == (2, "")
     assert message in ran.err
+
+
+def test_scores_that_class_weights_inflate_make_no_suspects():
+    x = np.arange(400) % 2
+    table = {"x": x, "y": np.where((x == 1) & (np.arange(400) % 5 == 0), "rare", "usual")}
+    options = {"class_weight": {"rare": 200}, "suspects": True}
+    trial = expertshell.evaluate(table, "y", "id3", **options).best
+    assert (trial.test.accuracy, trial.suspects) == (0.6, ())
