@@ -75,9 +75,8 @@ class Pool:
         gains = np.array([self._ledger[rule][1] for rule in reversed(rules.rules)])
         best, whole = gains.cumsum(axis=0).max(axis=0), gains.sum(axis=0)
         # One that gains nowhere comes after all others, for refining may yet mend it.
-        return (
-            np.where(best > TOLERANCE, best, whole - price * self.costs.max()) - price * self.costs
-        )
+        hopes = np.where(best > TOLERANCE, best, whole - price * self.costs.max())
+        return np.asarray(hopes - price * self.costs)
 
     def _entry(self, rule: Draft, owned: Mask) -> tuple[Mask, Floats]:
         """The rows that a rule owns, and what each candidate would gain by taking its share."""

@@ -83,7 +83,7 @@ class Search:
 
     def best_list(self, meter: Meter) -> RuleList:
         """Climb from each common default. Then, a few times, shake rules out and climb again."""
-        found = []
+        found: list[RuleList] = []
         for label in _commonest(self.evidence):
             if not found or self.has_effort_left():
                 self.price = math.inf
