@@ -268,3 +268,9 @@ def test_scores_that_class_weights_inflate_make_no_suspects():
     options = {"class_weight": {"rare": 200}, "suspects": True}
     trial = expertshell.evaluate(table, "y", "id3", **options).best
     assert (trial.test.accuracy, trial.suspects) == (0.6, ())
+
+
+def test_a_picture_without_a_folder_is_refused_before_the_work(cli):
+    ran = cli("evaluate", "wine", "--target", "cultivar", "--picture", "absent/curve.png")
+    assert "there is no folder absent" in ran.err
+    assert not ran.out
