@@ -17,7 +17,7 @@ from expertshell.language.syntax import Source
 from expertshell.model.base import RuleBase
 from expertshell.model.domains import Anything
 from expertshell.model.errors import Error, FileError, InputError, LimitError, Span
-from expertshell.model.names import Vocabulary, misspelling_of
+from expertshell.model.names import Vocabulary, misspelling_of, suggestion
 from expertshell.model.values import number_readings
 
 FORMAT = "expertshell consultation"
@@ -33,7 +33,13 @@ class CaseFile:
     setting: dict[str, Any] = field(default_factory=dict)  # the shell's: which rules were in use
 
     def check(self, base: RuleBase) -> "CaseFile":
-        """Raise, at its line, the first answer that does not fit."""
+        """Raise, at its line, the first answer that does not fit; or if none is about the base."""
+        if self.answers and not self.facts and not any(map(base.vocabulary.find, self.answers)):
+            first = next(iter(self.answers))
+            hint = suggestion(first, [*base.inputs, "facts"])
+            raise InputError(
+                f"the rules know nothing in this case, not even {first}", hint, self.place(first)
+            )
         for key, raw in self.answers.items():
             try:
                 if attribute := base.inputs.get(base.vocabulary.find(key) or ""):

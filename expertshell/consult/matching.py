@@ -1,6 +1,5 @@
 """Finding again the match that made a rule fire, or the nearest thing to one."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
@@ -10,7 +9,6 @@ from expertshell.engine.joins import Join, Search
 from expertshell.model.bindings import (
     NONE,
     UnboundError,
-    Variables,
     bind,
     outer_variables,
     schedule,
@@ -88,7 +86,14 @@ def nearest_match(
     bindings, allowance = known, iter(range(1, _PATIENCE))
     tried: list[Condition] = []
     held: list[Condition] = []
-    for part, others in _links(parts, known):
+    distinctions = list(filter(_is_distinction, parts))
+    for link, others in schedule(parts, frozenset(known), NONE):
+        if _is_distinction(link):
+            continue
+        # If the only second support is the first one, a support is missing, not a difference.
+        bound = outer_variables([link]).union(bindings)
+        ready = (x for x in distinctions if x not in held and outer_variables([x]) <= bound)
+        part = all_of([link, *ready])
         with suppress(UnboundError):  # it needs a variable of a part that failed
             bind(part, frozenset(bindings), others)
             # Most often the match so far goes on. The search for another may be cut short: what
@@ -100,23 +105,9 @@ def nearest_match(
             tried += [part] if match is None else conjuncts(part)
             if match is not None:
                 bindings, held = match, [*held, *conjuncts(part)]
+    # A distinction that failed is told with the link that it spoiled, unless it held later.
+    tried = [all_of(x for x in conjuncts(y) if y in held or x not in held) for y in tried]
     return Match(bindings, tried, [part for part in tried if part not in held])
-
-
-def _links(parts: list[Condition], known: Bindings) -> Iterator[tuple[Condition, Variables]]:
-    """The conjuncts in matching order, each pattern with the `?a ≠ ?b` tests that it completes.
-
-    If the only second support is the first one, it is a support that is missing, not a difference.
-    """
-    ordered = list(schedule(parts, frozenset(known), NONE))
-    waiting = [part for part, _ in ordered if _is_distinction(part)]
-    bound = frozenset(known)
-    for part, others in ordered:
-        if not _is_distinction(part):
-            bound |= outer_variables([part])
-            ready = [test for test in waiting if outer_variables([test]) <= bound]
-            waiting = [test for test in waiting if test not in ready]
-            yield all_of([part, *ready]), others
 
 
 def _is_distinction(test: Condition) -> bool:

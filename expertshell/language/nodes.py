@@ -20,7 +20,7 @@ def read_document(text: str) -> Any:
             return None if node.value == "~" and not node.style else node.value
         if id(node) not in read:
             is_list = isinstance(node, yaml.SequenceNode)
-            inner = node.value if is_list else [item for _, item in pairs_of(node)]
+            inner = items_of(node) if is_list else [item for _, item in pairs_of(node)]
             items = list(map(value, inner))
             size = sum(read.get(id(item), (None, 1))[1] for item in inner)
             if size > MAX_VALUES:
@@ -64,6 +64,21 @@ def scalar(node: yaml.Node, kind: str = "STRING") -> Phrase:
     if not node.value.strip():
         raise at(node).error("a value is missing here", "Write it after the colon.")
     return at(node, kind, node.value.strip())
+
+
+def items_of(node: yaml.Node) -> list[yaml.Node]:
+    """A list's items. In `[isa(a, brick)]` YAML cuts the fact at its comma: here it is whole."""
+    items: list[yaml.Node] = []
+    is_cut = False
+    for item in node.value:
+        if is_cut and isinstance(item, yaml.ScalarNode):
+            first = items.pop()
+            item = yaml.ScalarNode(first.tag, f"{first.value}, {item.value}", first.start_mark)
+        items.append(item)
+        is_plain = isinstance(item, yaml.ScalarNode) and not item.style
+        is_open = is_plain and "(" in item.value and ")" not in item.value
+        is_cut = is_open and getattr(node, "flow_style", False)
+    return items
 
 
 def pairs_of(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:

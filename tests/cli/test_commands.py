@@ -76,6 +76,7 @@ def test_facts_from_a_case_file_a_table_and_the_command_line(cli, folder):
             "bad.yaml:2:1: debt: 'some' is not a number",
         ),
         (["run", "credit.rules", "--case", "bad.json"], "bad.json:1:2: this is not JSON"),
+        (["run", "family.rules", "--case", "bad.yaml"], "bad.yaml:1:1: the rules know nothing in"),
         (["consult", "bad.rules"], "bad.rules:1:6: expected THEN"),
         (["run", "."], "cannot read"),
         (["predict", "credit.rules", "wine"], "lacks income"),
@@ -163,7 +164,7 @@ def test_run_imports_none_of_the_heavy_libraries():
 
 
 def test_no_fact_of_a_case_file_is_dropped(cli, folder):
-    (folder / "case.yaml").write_text("parent: [[bob, cy]]\nFacts: ['parent(cy, di)']")
+    (folder / "case.yaml").write_text("parent: [[bob, cy]]\nFacts: [parent(cy, di)]")
     assert "ancestor(ann, di)" in cli("run", "family.rules", "--case", "case.yaml").out
     (folder / "case.yaml").write_text("fact: ['parent(cy, di)']")
     assert "Did you mean facts?" in cli("run", "family.rules", "--case", "case.yaml").err

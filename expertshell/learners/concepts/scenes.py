@@ -10,7 +10,7 @@ import yaml
 
 from expertshell.files import PathLike, read_text
 from expertshell.language.facts import typed_fact
-from expertshell.language.nodes import at, compose, fields_of, scalar
+from expertshell.language.nodes import at, compose, fields_of, items_of, scalar
 from expertshell.language.printer import fact_text
 from expertshell.language.syntax import Source
 from expertshell.learners.concepts.sample import label_of
@@ -174,16 +174,9 @@ def _example(node: yaml.Node, reader: SceneReader) -> Example:
 def _items(node: yaml.Node, like: str) -> list[yaml.Node]:
     if node.value and not isinstance(node, yaml.SequenceNode):
         raise at(node).error("expected a list here", f"Start each entry with a dash: {like}")
-    return list(node.value)
+    return items_of(node)
 
 
 def _fact_texts(node: yaml.Node) -> Iterator[tuple[str, Span]]:
-    """In `[isa(a, brick)]` YAML cuts the fact at its comma, so the pieces are joined again."""
-    items = _items(node, "- isa(a, brick)")[::-1]
-    while items:
-        item = items.pop()
-        text = scalar(item).text
-        is_cut = getattr(node, "flow_style", False) and not getattr(item, "style", None)
-        while is_cut and items and "(" in text and ")" not in text:
-            text += ", " + scalar(items.pop()).text
-        yield text, Span("", at(item).line, at(item).column)
+    for item in _items(node, "- isa(a, brick)"):
+        yield scalar(item).text, Span("", at(item).line, at(item).column)

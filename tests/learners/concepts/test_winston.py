@@ -337,3 +337,12 @@ def test_scenes_and_tables_are_not_taken_for_each_other():
         expertshell.learn("arch", "y", "winston")
     with pytest.raises(expertshell.Error, match="arch is a list of scenes to learn from"):
         expertshell.load("arch")
+
+
+@pytest.mark.parametrize(("near_miss", "lacking"), [(POSTS, 2), (f"{POSTS} supports(p,t)", 1)])
+def test_why_not_never_takes_one_object_for_two(arch, near_miss, lacking):
+    lines = str(arch.run(facts=facts(near_miss)).why_not("arch")).splitlines()
+    faults = [x.partition("✗ ")[2] for x in lines if "✗" in x]
+    assert [(x[:8], len(set(facts(x.replace(" ", ""))[0]))) for x in faults] == [
+        ("supports", 3)
+    ] * lacking
