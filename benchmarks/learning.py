@@ -13,12 +13,11 @@ import argparse
 import multiprocessing
 import resource
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from timing import best
 
 import expertshell
 
@@ -41,27 +40,18 @@ def as_table(x: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
     return {f"x{column}": x[:, column] for column in range(COLUMNS)} | {"y": y}
 
 
-def timed(work: Callable[[], Any], repeats: int) -> tuple[float, Any]:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    return min(times), result
-
-
 def compare(rows: int, leaves: int | None, repeats: int) -> None:
     from sklearn.tree import DecisionTreeClassifier
 
     (x, y), (x_test, y_test) = generate(rows, 0), generate(HELD_OUT, 1)
     table, peer = as_table(x, y), DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
-    ours, kb = timed(
+    ours, kb = best(
         lambda: expertshell.learn(
             table, target="y", method="cart", prune="none", max_leaves=leaves
         ),
         repeats,
     )
-    theirs, _ = timed(lambda: peer.fit(x, y), repeats)
+    theirs, _ = best(lambda: peer.fit(x, y), repeats)
     accuracy = np.mean(kb.predict(as_table(x_test, y_test)) == y_test)
     peer_accuracy = peer.score(x_test, y_test)
     if accuracy < peer_accuracy - ACCURACY_SLACK:
@@ -78,7 +68,7 @@ def compare_voting(rows: int, trees: int, leaves: int) -> None:
 
     (x, y), (x_test, y_test) = generate(rows, 0), generate(HELD_OUT, 1)
     table = as_table(x, y)
-    ours, kb = timed(
+    ours, kb = best(
         lambda: expertshell.learn(table, "y", "voting", trees=trees, max_leaves=leaves), 3
     )
     accuracy = np.mean(kb.predict(as_table(x_test, y_test)) == y_test)
@@ -91,7 +81,7 @@ def compare_voting(rows: int, trees: int, leaves: int) -> None:
         "LightGBM": LGBMClassifier(n_estimators=trees, num_leaves=leaves, n_jobs=1, verbose=-1),
     }
     for name, peer in peers.items():
-        theirs, _ = timed(lambda peer=peer: peer.fit(x, y), 3)
+        theirs, _ = best(lambda peer=peer: peer.fit(x, y), 3)
         peer_accuracy = peer.score(x_test, y_test)
         if accuracy < peer_accuracy - ACCURACY_SLACK:
             sys.exit(f"voting scores {accuracy:.4f}, and {name} {peer_accuracy:.4f}")
@@ -106,8 +96,8 @@ def compare_compact(folder: Path) -> None:
     is_test = np.zeros(len(adult), bool)
     is_test[np.random.default_rng(0).permutation(len(adult))[::5]] = True
     training, test, target = adult[~is_test], adult[is_test], adult.columns[-1]
-    ours, kb = timed(lambda: expertshell.learn(training, target, "compact"), 3)
-    theirs, peer = timed(
+    ours, kb = best(lambda: expertshell.learn(training, target, "compact"), 3)
+    theirs, peer = best(
         lambda: C5RulesClassifier().fit(training.drop(columns=target), training[target]), 1
     )
     accuracy = np.mean(kb.predict(test) == test[target])
@@ -122,14 +112,14 @@ def compare_compact(folder: Path) -> None:
         "generated": as_table(*generate(1000, 0)),
     }
     for name, table in small.items():
-        seconds, _ = timed(lambda x=table: expertshell.learn(x, list(x)[-1], "compact"), 3)
+        seconds, _ = best(lambda x=table: expertshell.learn(x, list(x)[-1], "compact"), 3)
         print(f"| compact, 1,000 rows: {name} | {seconds:.2f} | | |")
 
 
 def learn_a_million(options: dict[str, Any]) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the whole process: Python and the table included."""
     table = as_table(*generate(1_000_000, 0))
-    seconds, _ = timed(lambda: expertshell.learn(table, target="y", **options), 1)
+    seconds, _ = best(lambda: expertshell.learn(table, target="y", **options), 1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
