@@ -21,7 +21,7 @@ def picture_format(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".svg"):
         raise InputError(f"{path} does not name a picture", "End it with .png or .svg.")
-    if not (folder := Path(path).expanduser().parent).is_dir():
+    if not (folder := Path(path).parent).is_dir():
         raise InputError(f"cannot write {path}: there is no folder {folder}", "Create it first.")
     if not find_spec("matplotlib"):
         raise Error("a picture needs matplotlib", "pip install 'expertshell[pictures]'")
