@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from expertshell.engine.facts import FactSet, Row
 from expertshell.engine.memory import Memory, Truth
@@ -65,6 +65,16 @@ class Search:
 Stage: TypeAlias = Callable[[Iterable[Row], Search], Iterable[Row]]
 
 
+class _Lookup(NamedTuple):
+    """A stage that finds facts by the value in one slot of rows so wide."""
+
+    stage: Stage
+    relation: str
+    places: tuple[int, ...]
+    slot: int
+    width: int
+
+
 class Join:
     def __init__(
         self,
@@ -75,12 +85,13 @@ class Join:
     ) -> None:
         self._evaluator = evaluator
         self._stages: list[Stage] = []
+        self._last_lookup: _Lookup | None = None
         self.scope = scope
         self._plan(condition, shared)
 
-    def rows(self, search: Search, start: Row = ()) -> Iterable[Row]:
+    def rows(self, search: Search, start: Row = (), stages: int | None = None) -> Iterable[Row]:
         rows: Iterable[Row] = (start,)
-        for stage in self._stages:
+        for stage in self._stages[:stages]:
             rows = stage(rows, search)
         return rows
 
@@ -111,6 +122,37 @@ class Join:
         width = len(self.scope)
         extend = self._extension(terms)
         return lambda rows, search: (row[width:] for row in extend(rows, search))
+
+    def conclusions(self, terms: Sequence[Expression]) -> Callable[[Search], Iterable[Row]]:
+        """The projection of every match.
+
+        A join that ends by looking a fact up, to pair one of its values with one that it had, is
+        the step of nearly every recursion. There the pair is made without making the row.
+        """
+        project, last = self.projection(terms), self._last_lookup
+        slots = [self.scope.index(term) for term in terms if isinstance(term, Variable)]
+        is_pair = len(slots) == len(terms) == 2
+        if not (
+            last
+            and last.stage is self._stages[-1]
+            and is_pair
+            and min(slots) < last.width <= max(slots)
+        ):
+            return lambda search: project(self.rows(search), search)
+        had, new, slot = min(slots), max(slots) - last.width, last.slot
+
+        def pairs(search: Search) -> Iterable[Row]:
+            if search.allowance or search.memory.relations[last.relation].is_open_ended:
+                return project(self.rows(search), search)
+            rows, find = (
+                self.rows(search, stages=-1),
+                search.facts(last.relation).index(last.places).get,
+            )
+            if slots[0] == had:
+                return ((row[had], fact[new]) for row in rows for fact in find(row[slot], ()))
+            return ((fact[new], row[had]) for row in rows for fact in find(row[slot], ()))
+
+        return pairs
 
     @property
     def _bound(self) -> Variables:
@@ -160,6 +202,9 @@ class Join:
             return (row for row in joined if facts.origins[row[-arity:]].time < before)
 
         self._stages.append(stage)
+        if len(places) == 1:
+            width = len(self.scope)
+            self._last_lookup = _Lookup(stage, relation, places, key(tuple(range(width))), width)
         repeats = []
         for place, term in enumerate(pattern.terms):
             variable = None

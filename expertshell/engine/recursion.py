@@ -1,6 +1,6 @@
 """Deriving the facts of a group of relations by semi-naive evaluation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from itertools import count, filterfalse, islice
 from operator import length_hint
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from expertshell.engine.evaluation import Evaluator
 from expertshell.engine.facts import Extension, FactSet, Origin, Row
-from expertshell.engine.joins import Join, Search, Stage
+from expertshell.engine.joins import Join, Search
 from expertshell.engine.memory import Memory
 from expertshell.model.bindings import outer_variables
 from expertshell.model.collection import without_collection
@@ -38,8 +38,7 @@ _BATCH = 500_000
 
 class _Plan(NamedTuple):
     rule: Rule
-    join: Join
-    conclude: Stage
+    conclusions: Callable[[Search], Iterable[Row]]
 
 
 class Stratum:
@@ -92,7 +91,7 @@ class Stratum:
         """Whether the rule could give a fact that is not certain already."""
         search = Search(memory, certain=False)
         known = certain[plan.rule.target].origins
-        facts = plan.conclude(plan.join.rows(search), search)
+        facts = plan.conclusions(search)
         return any(fact not in known for fact in facts) or search.lost
 
     def _saturate(self, search: Search, facts: dict[str, FactSet]) -> None:
@@ -106,7 +105,7 @@ class Stratum:
             fresh: dict[str, dict[Row, Origin]] = {}
             for plan in plans:
                 rule, target = plan.rule, facts[plan.rule.target]
-                matches = plan.conclude(plan.join.rows(search), search)
+                matches = plan.conclusions(search)
                 found = _novel(matches, target, Origin((self.position, next(firings)), rule))
                 if search.allowance and (rounds > MAX_ROUNDS or not length_hint(search.allowance)):
                     raise _endless(rule if rule in self._inventing else self._inventing[0])
@@ -129,7 +128,7 @@ class Stratum:
 
     def _plan(self, rule: Rule, condition: Condition) -> _Plan:
         join = Join(self._evaluator, condition, shared=outer_variables(rule.terms))
-        return _Plan(rule, join, join.projection(rule.terms))
+        return _Plan(rule, join.conclusions(rule.terms))
 
     def _variants(self, condition: Condition) -> Iterator[Condition]:
         """The condition once for each recursive pattern, with that one first and on fresh facts."""

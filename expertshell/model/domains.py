@@ -230,7 +230,7 @@ def as_symbol(value: Value) -> Value:
     """A value as facts hold it: text that is just how a number or a date is written is that."""
     if not isinstance(value, str):
         return show(value) if isinstance(value, bool) else whole_if_possible(value)
-    if value[-1:].isdigit() and len(value) < 100:
+    if value[:1] in "-0123456789" and len(value) < 100:
         for read in int, float, date.fromisoformat:
             with suppress(ValueError):
                 if str(meaning := read(value)) == value:
