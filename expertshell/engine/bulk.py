@@ -15,7 +15,8 @@ import numpy as np
 from expertshell.engine import estimates
 from expertshell.engine.blocks import Array, Block, as_number
 from expertshell.engine.decision import Decision, Formula
-from expertshell.engine.descent import Descent, find_tree
+from expertshell.engine.descent import Descent
+from expertshell.engine.forks import find_tree
 from expertshell.engine.memory import Status
 from expertshell.engine.sieve import Sieve
 from expertshell.model.conditions import Constant, Expression
@@ -106,7 +107,8 @@ class BulkDecision:
 
     @cached_property
     def _descent(self) -> Descent | None:
-        return find_tree(self._decision)
+        tree = find_tree(self._decision)
+        return Descent(tree, self.size) if tree else None
 
     def conclusions(self, block: Block, first: Array) -> Array:
         values = self._values.take(first)

@@ -96,6 +96,10 @@ class Decision:
         """The true rules in play, and all that are: not false, and not outranked by a true one."""
         return self._drop_outranked(*self.match(memory))
 
+    def alone(self, position: int) -> Outcome:
+        """The outcome when this rule is true and has no rival; undecided if it computes a value."""
+        return self._verdict(position)[1]
+
     def listed(self, rules: int) -> list[Rule]:
         return [self.rules[position] for position in bits(rules)]
 

@@ -6,7 +6,7 @@ outlive its support, and no result depends on the order of the answers.
 """
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from expertshell.engine.cases import (
@@ -22,6 +22,7 @@ from expertshell.engine.evaluation import Evaluator
 from expertshell.engine.facts import SUPPLIED, Extension, FactSet, Origin, Row
 from expertshell.engine.memory import Memory
 from expertshell.engine.recursion import Stratum
+from expertshell.engine.shortcut import quickest_firing
 from expertshell.engine.supply import Bundle, FactReader, Facts, bundles
 from expertshell.engine.voting import Election
 from expertshell.model.base import RuleBase
@@ -31,6 +32,8 @@ from expertshell.model.rules import Attribute, Policy, Role
 from expertshell.model.values import Value
 
 Step: TypeAlias = Decision | Formula | Certainty | Election | Stratum
+
+_COLD_RUNS = 500
 
 
 class Program:
@@ -45,6 +48,8 @@ class Program:
                     self._add(names, self._step(base.attribute[names[0]]))
             elif any(base.rules_for[name] for name in names):
                 self._add(names, Stratum(self.evaluator, names, len(self.steps)))
+        self._firings: list[Callable[[Memory], None]] = [step.fire for step in self.steps]
+        self._cold = _COLD_RUNS
         self._plain_case = plain_reader(base)
         self.fact_reader = FactReader(base)
         self._stated: dict[str, dict[Row, Origin]] = {name: {} for name in base.relation}
@@ -58,8 +63,10 @@ class Program:
         memory = self.recall(self.read_case(case)) if values is None else Memory(values)
         if self._stated or facts:
             self.supply(memory, *self.fact_reader.read([*bundles(facts), *self.facts_in(case)]))
-        for step in self.steps:
-            step.fire(memory)
+        for fire in self._firings:
+            fire(memory)
+        if self._cold:
+            self._warm_up()
         return memory
 
     def read_case(self, case: Mapping[str, Any]) -> dict[str, Answer]:
@@ -132,6 +139,14 @@ class Program:
                 seen |= fresh
                 stack += fresh
         return [name for name in self.base.inputs if name in seen and memory.lacks(name)]
+
+    def _warm_up(self) -> None:
+        """A base that is run again and again repays the search for quicker firings."""
+        self._cold = max(0, self._cold - 1)
+        if not self._cold:
+            self._firings = [
+                quickest_firing(x) if type(x) is Decision else x.fire for x in self.steps
+            ]
 
     def _add(self, names: list[str], step: Step) -> None:
         self.steps.append(step)

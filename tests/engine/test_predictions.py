@@ -1,5 +1,6 @@
 import random
 import re
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,7 @@ import polars as pl
 import pytest
 
 from expertshell import InputError, Notice, parse
-from expertshell.engine import bulk, descent, scoring
+from expertshell.engine import bulk, descent, forks, program, scoring
 from tests.bases import CREDIT
 from tests.consult.test_questions import flat_rules
 from tests.generated import random_tree
@@ -86,6 +87,7 @@ def test_many_rules_over_several_blocks(seed, descending, monkeypatch):
     """A tree's rules, shuffled; some lack leaves, have a default, or overlap and so are no tree."""
     monkeypatch.setattr(scoring, "_BLOCK", 403)
     monkeypatch.setattr(bulk, "_MANY_ROWS", 0 if descending else 10**9)
+    monkeypatch.setattr(program, "_COLD_RUNS", 10**9 if descending else 1)  # each route checks one
     monkeypatch.setattr(descent, "_ROWS", 128)
     rng = random.Random(seed)
     paths, kinds = random_tree(rng, [f"a{x}" for x in range(12)], [60, 300, 600][seed % 3])
@@ -101,4 +103,20 @@ def test_many_rules_over_several_blocks(seed, descending, monkeypatch):
     results = [kb.run(case) for case in cases]
     expected = [(x["y"], x.status(), getattr(x.outcome("y").rule, "label", None)) for x in results]
     assert kb.score(cases).rows() == expected
-    assert (descent.find_tree(kb.program.step_for["y"]) is None) == (seed == 11)
+    assert (forks.find_tree(kb.program.step_for["y"]) is None) == (seed == 11)
+
+
+def test_a_tree_of_dates_and_formulas_gives_the_same_once_it_is_warm(monkeypatch):
+    monkeypatch.setattr(program, "_COLD_RUNS", 40)
+    days = [f"2024-01-{day:02}" for day in range(1, 21)]
+    spans = enumerate(pairwise(days[1:-1]))
+    kb = parse(
+        " ".join(
+            f'IF DATE "{a}" < d ≤ DATE "{b}" THEN g = {x if x % 3 else "n + 0"}'
+            for x, (a, b) in spans
+        )
+    )
+    cases = [{"d": day, "n": n} for day in days for n in (50, None)]
+    cold, warm = ([kb.run(case)["g"] for case in cases] for _ in range(2))
+    assert cold == warm
+    assert cold[:10] == [None, None, None, None, 50, None, 1, 1, 2, 2]
