@@ -1,6 +1,8 @@
 """`expertshell learn`"""
 
+import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -72,9 +74,10 @@ def learn(
         read = [f"Read {counted(learned.rows, 'scene')} from {table}."]
     else:
         rows = read_table(locate_table(table), **reading)
-        settings = learner_options(options, rows)
-        settings["as_tree"] = format_of(output or "") == "yaml"
-        with progress_bar("Learning") as progress:
+        # What an oracle prints must not land among the rules.
+        with progress_bar("Learning") as progress, redirect_stdout(sys.stderr):
+            settings = learner_options(options, rows)
+            settings["as_tree"] = format_of(output or "") == "yaml"
             learned = learners.learn(
                 rows, required_target(target, rows), method, progress=progress, **settings
             )

@@ -67,6 +67,7 @@ class Oracle:
             for name in wanted
         }
         self._library = library_of(table.fetch(table.names[0]))
+        self._is_array = isinstance(source, np.ndarray)
         self._is_dict = isinstance(source, Mapping)
         self._is_records = isinstance(source, Sequence) and not isinstance(source, str)
         keys = source if self._is_dict else getattr(source, "columns", ())
@@ -105,12 +106,21 @@ class Oracle:
             message = f"the oracle returned {counted(given, 'answer')} for {counted(rows, 'row')}"
             raise InputError(message, "It is given a table, and must answer for each of its rows.")
         if answers.size == rows:
-            return self._one_hot(answers.ravel().tolist())
+            return self._from_column(answers.ravel().tolist())
         usual = sorted(self._classes.values)
         classes = getattr(reply, "columns", getattr(model, "classes_", usual))
-        return self._shares(answers, len(classes)) @ self._one_hot(list(classes))
+        return self._shares(answers, len(classes), decided) @ self._one_hot(list(classes))
 
-    def _shares(self, answers: Any, classes: int) -> Floats:
+    def _from_column(self, answers: list[Any]) -> Floats:
+        """Classes or, where those mean no and yes, a sigmoid's probabilities of yes."""
+        truths, cells = self._classes.truths, list(map(plain, answers))
+        if truths and all(type(x) is float and 0 <= x <= 1 for x in cells):
+            yes = np.array(cells)
+            shares = np.column_stack([1 - yes, np.where(yes == 0.5, np.nextafter(0.5, 0), yes)])
+            return np.asarray(shares @ self._one_hot([truths[False], truths[True]]))
+        return self._one_hot(answers)
+
+    def _shares(self, answers: Any, classes: int, decided: bool) -> Floats:
         hint = "It must give a class for each row, or a probability for each row and class."
         if answers.shape[1:] != (classes,):
             each = counted(answers[0].size, "answer")
@@ -119,6 +129,8 @@ class Oracle:
             shares = answers.astype(float)
         except (TypeError, ValueError):
             shares = np.full(answers.shape, np.nan)
+        if decided and np.isfinite(shares).all() and shares.min() < 0:  # logits: the largest wins
+            return np.asarray(np.eye(classes)[shares.argmax(axis=1)])
         if not (np.isfinite(shares).all() and shares.min() >= 0 and shares.any(axis=1).all()):
             raise InputError("the oracle returned values that are not probabilities", hint)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
@@ -135,6 +147,8 @@ class Oracle:
 
     def _as_table(self, columns: dict[str, Any]) -> Any:
         columns = {self._keys.get(name, name): cells for name, cells in columns.items()}
+        if self._is_array:
+            return np.column_stack(list(columns.values()))
         if self._is_records:
             rows = zip(*columns.values(), strict=True)
             return [dict(zip(columns, row, strict=True)) for row in rows]

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any, TypeAlias, Unpack
 
+import numpy as np
+
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted
 from expertshell.tables.cells import library_of
 from expertshell.tables.table import ReadOptions, Style, Table
 
-# A path, "-", a pandas or Polars frame, a dict of columns, a list of row dicts, or a Table.
+# A path, "-", a pandas or Polars frame, a 2-D array, a dict of columns, a list of dicts, a Table.
 TableSource: TypeAlias = Any
 
 BATCH_BYTES = 1 << 24
@@ -62,6 +64,9 @@ def from_memory(source: Any) -> Table:
     if library == "pandas" and hasattr(source, "columns"):
         keys = _keys_by_name(source.columns.tolist())
         return Table(list(keys), lambda name: source[keys[name]], range(1, len(source) + 1))
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        cells = source if np.ma.isMaskedArray(source) else np.asarray(source)
+        source = {f"x{place}": column for place, column in enumerate(cells.T)}
     if isinstance(source, Mapping):
         keys = _keys_by_name(list(source))
         return Table(list(keys), lambda name: source[keys[name]], range(1, _height(source) + 1))
@@ -71,7 +76,7 @@ def from_memory(source: Any) -> Table:
         return Table(list(keys), lambda name: [row.get(keys[name]) for row in source], lines)
     raise InputError(
         f"this {type(source).__name__} is not a table",
-        "Give a path, a pandas or Polars frame, a dict of columns or a list of dicts.",
+        "Give a path, a pandas or Polars frame, a 2-D array, a dict of columns or a list of dicts.",
     )
 
 

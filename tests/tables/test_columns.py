@@ -209,7 +209,7 @@ def test_floats_are_not_copied_nor_changed(frame):
 
 @pytest.mark.parametrize(
     "source",
-    [{"a": 1}, {"a": "text"}, {"a": [1], "b": []}, [1, 2], np.eye(2), None, {1: [], "1": []}],
+    [{"a": 1}, {"a": "text"}, {"a": [1], "b": []}, [1, 2], np.ones(2), None, {1: [], "1": []}],
 )
 def test_what_is_no_table_is_refused(source):
     with pytest.raises(InputError):
@@ -264,3 +264,9 @@ def test_heavy_libraries_wait_until_they_are_needed(saved):
         "assert not {'clevercsv', 'charset_normalizer', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, saved("a;b\né;1,5\n")], check=True)
+
+
+def test_a_matrix_is_a_table_of_numbered_columns():
+    table = read_table(np.ma.masked_equal([[1, 2], [3, 9]], 9))
+    assert table.names == ["x0", "x1"]
+    np.testing.assert_equal(encode(table, "x1", Number()).data, [2, np.nan])

@@ -8,7 +8,7 @@ import numpy as np
 
 from expertshell.learners.examples import Examples
 from expertshell.learners.extraction.coding import class_order
-from expertshell.learners.extraction.fidelity import hold_out, measure
+from expertshell.learners.extraction.fidelity import hold_out, inputs_of, measure
 from expertshell.learners.extraction.literals import Grid, Literal, merged
 from expertshell.learners.extraction.m_of_n import MOfN
 from expertshell.learners.extraction.trepan import Ask, Node, Trepan
@@ -29,7 +29,7 @@ NETWORK_ROWS = 20_000
 
 
 def learn_trepan(examples: Examples, settings: Settings, progress: Progress | None) -> Findings:
-    working, measured = hold_out(examples, settings)
+    working, measured, repeats = hold_out(examples, settings)
     table, meter, notes, batches = examples.table, Meter(progress), [], []
     if settings.oracle is None:
         oracle = train_network(examples, working, settings.seed)
@@ -39,9 +39,9 @@ def learn_trepan(examples: Examples, settings: Settings, progress: Progress | No
 
     def ask(donors: Ints) -> Ints:
         batches.append(donors.shape[1])
-        return oracle(donors)
+        return oracle(working[donors])
 
-    trepan = Trepan(examples.inputs, working, ask, settings)
+    trepan = Trepan(inputs_of(examples.inputs, working), ask, settings)
     root = trepan.grow(meter)
     base = write(root, trepan.grid, examples, len(working))
     report = measure(
@@ -51,6 +51,7 @@ def learn_trepan(examples: Examples, settings: Settings, progress: Progress | No
         oracle(np.tile(measured, (len(examples.inputs.features), 1))),
         examples.answers[measured],
         held_out=measured is not working,
+        repeats=repeats,
         queries=sum(batches),
         tests=root.tests(),
     )

@@ -10,12 +10,13 @@ from expertshell.engine.program import Program
 from expertshell.engine.scoring import Scorer
 from expertshell.learners.examples import Examples
 from expertshell.learners.options import Settings
-from expertshell.learners.trees.binning import Ints
+from expertshell.learners.trees.binning import Coded, Inputs, Ints, Kind, code_numbers
 from expertshell.model.base import RuleBase
+from expertshell.model.domains import Date, Number
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted
 from expertshell.model.values import Value, show
-from expertshell.tables import Table
+from expertshell.tables import MISSING, Table
 
 HOLDOUT = 0.2
 FEW_ROWS = 50  # a smaller table can spare none, unless the user says so
@@ -31,6 +32,7 @@ class ClassFidelity(NamedTuple):
 class FidelityReport:
     rows: int
     held_out: bool
+    repeats: int  # held-out rows with just the inputs of a row that the rules were fitted to
     fidelity: float
     classes: list[ClassFidelity]
     accuracy: float | None  # of the rules; None without a table
@@ -47,6 +49,8 @@ class FidelityReport:
         elif not self.held_out:
             rows = f"the {rows} that the rules were fitted to; none were held out"
         lines = [f"Fidelity {self.fidelity:.3f} on {rows}."]
+        if self.repeats:
+            lines[0] += f" The inputs of {self.repeats:,} are also those of a training row."
         width = max(len(show(x.label)) for x in self.classes)
         for label, count, share in self.classes:
             figure = "    -" if share is None else f"{share:.3f}"
@@ -72,6 +76,7 @@ class Holdout(NamedTuple):
 
     working: Ints
     measured: Ints
+    repeats: int = 0
 
 
 def hold_out(examples: Examples, settings: Settings) -> Holdout:
@@ -88,7 +93,24 @@ def hold_out(examples: Examples, settings: Settings) -> Holdout:
         rows = order[answers[order] == label]
         is_held[rows[: min(round(share * len(rows)), len(rows) - 1)]] = True
     working = np.flatnonzero(~is_held)
-    return Holdout(working, np.flatnonzero(is_held) if is_held.any() else working)
+    if not is_held.any():
+        return Holdout(working, working)
+    cells = examples.inputs.codes.T
+    seen = {row.tobytes() for row in cells[working]}
+    repeats = sum(row.tobytes() in seen for row in cells[is_held])
+    return Holdout(working, np.flatnonzero(is_held), repeats)
+
+
+def inputs_of(inputs: Inputs, rows: Ints) -> Inputs:
+    """These rows, with no trace of the others' numbers: a cut fitted to those would flatter."""
+    columns = []
+    for column, feature in enumerate(inputs.features):
+        coded, domain = Coded(feature, inputs.codes[column, rows]), feature.domain
+        is_ranked = feature.kind is Kind.NUMBER and coded.codes.max() != MISSING
+        if is_ranked and isinstance(domain, Number | Date):
+            coded = code_numbers(feature.name, domain, inputs.numbers(column, rows))
+        columns.append(coded)
+    return Inputs(columns, len(rows))
 
 
 def measure(
@@ -99,6 +121,7 @@ def measure(
     truths: Ints | None = None,
     *,
     held_out: bool = False,
+    repeats: int = 0,
     queries: int = 0,
     **details: int,
 ) -> FidelityReport:
@@ -112,6 +135,7 @@ def measure(
     return FidelityReport(
         rows=len(said),
         held_out=held_out,
+        repeats=repeats,
         fidelity=sum(agreed) / len(said),
         classes=[
             ClassFidelity(label, rows, same / rows if rows else None)

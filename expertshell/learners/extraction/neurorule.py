@@ -72,7 +72,7 @@ def learn_network(
     examples: Examples, settings: Settings, progress: Progress | None, clustered: bool
 ) -> Findings:
     """Unless it is `clustered`, a hidden unit is on or off, and the rules are exact for that."""
-    working, measured = hold_out(examples, settings)
+    working, measured, repeats = hold_out(examples, settings)
     order = class_order(examples)
     labels, answers = tuple(examples.labels[x] for x in order), order.argsort()[examples.answers]
     examples, meter = (
@@ -100,6 +100,7 @@ def learn_network(
         fit.net.classify(coded(grid, fit.literals, measured)),
         answers[measured],
         held_out=measured is not working,
+        repeats=repeats,
         links=fit.net.links,
         hidden_units=len(network.units) - 1,
     )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from expertshell.learners.extraction.weights import input_names
 from expertshell.model.base import RuleBase
 from expertshell.model.collection import without_collection
 from expertshell.model.conditions import Condition, Constant, Known, Not, all_of, any_of, compare
-from expertshell.model.domains import Boolean, Choice, Domain, Number
+from expertshell.model.domains import Boolean, Choice, Number
 from expertshell.model.errors import InputError, LimitError
 from expertshell.model.names import counted, fold
 from expertshell.model.rules import (
@@ -53,7 +54,10 @@ def tree_rules(
             goal += "_predicted"
     names = input_names(inputs, model.n_features_in_, goal, first=0)
     used = sorted({x for tree in trees for x in tree.feature.tolist() if x >= 0})
-    asked = {x: Attribute(names[x], Role.INPUT, _domain(table, names[x])) for x in used}
+    truths = _dummies(trees, names) if table is None else _truths(table, names, used)
+    asked = {
+        x: Attribute(names[x], Role.INPUT, Boolean() if x in truths else Number()) for x in used
+    }
     labels: tuple[Any, ...] = tuple(map(plain, getattr(model, "classes_", ())))
     is_yes_no = bool(labels) and all(isinstance(x, bool) for x in labels)
     domain = Boolean() if is_yes_no else Choice(labels) if labels else Number()
@@ -120,10 +124,36 @@ def _trees(model: Any) -> list[Any]:
     return trees
 
 
-def _domain(table: TableSource, name: str) -> Domain:
-    """A model does not remember which of its columns were True and False."""
-    is_yes_no = table is not None and infer_domain(read_table(table), name) == Boolean()
-    return Boolean() if is_yes_no else Number()
+def _truths(source: TableSource, names: list[str], used: list[int]) -> set[int]:
+    table = read_table(source)
+    return {x for x in used if infer_domain(table, table.require(names[x])) == Boolean()}
+
+
+def _dummies(trees: list[Any], names: list[str]) -> set[int]:
+    """A model does not remember which columns were True and False, but one-hot ones show.
+
+    They stand together as colour_blue, colour_red, are cut only at ½, and exclude each other.
+    """
+    graded = {x for tree in trees for x in tree.feature[tree.threshold != 0.5].tolist()}
+    found: set[int] = set()
+    for _, run in groupby(range(len(names)), lambda x: names[x].partition("_")[:2]):
+        group = set(run)
+        if len(group) > 1 and not group & graded and all(_exclusive(x, group) for x in trees):
+            found |= group
+    return found
+
+
+def _exclusive(tree: Any, group: set[int]) -> bool:
+    """Whether no column of the group is tested where one of them is known to be true."""
+    lefts, rights = tree.children_left.tolist(), tree.children_right.tolist()
+    is_settled = [False] * tree.node_count
+    for node, column in enumerate(tree.feature.tolist()):  # a parent comes before its children
+        if column in group and is_settled[node]:
+            return False
+        if column >= 0:
+            is_settled[lefts[node]] = is_settled[node]
+            is_settled[rights[node]] = is_settled[node] or column in group
+    return True
 
 
 def _leaves(tree: Any, asked: dict[int, Attribute]) -> Iterator[tuple[int, Condition]]:

@@ -87,13 +87,13 @@ class Place(NamedTuple):
 
 
 class Trepan:
-    def __init__(self, inputs: Inputs, rows: Ints, ask: Ask, settings: Settings) -> None:
+    def __init__(self, inputs: Inputs, ask: Ask, settings: Settings) -> None:
         if settings.min_samples * len(inputs.features) > MAX_CELLS:
             most = MAX_CELLS // len(inputs.features)
             raise LimitError(f"for so many columns, the limit of min_samples is {most:,}")
         self.ask, self.settings = ask, settings
         rng = np.random.default_rng(settings.seed)
-        self.real = np.sort(rng.permutation(rows)[:MOST_REAL_ROWS])
+        self.real = np.sort(rng.permutation(inputs.rows)[:MOST_REAL_ROWS])
         columns = range(len(inputs.features))
         self.grid = grid = Grid(inputs, [quantile_edges(inputs, x, BINS) for x in columns])
         self.model = Marginals(inputs, grid, self.real)

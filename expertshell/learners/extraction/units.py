@@ -40,7 +40,8 @@ class Unit(NamedTuple):
     @property
     def tie(self) -> float:
         """Sums this close are equal, so that 0.1 + 0.2 does not exceed 0.3."""
-        return 1e-12 * sum(float(np.abs(term).max()) for term in self.terms.values())
+        most = sum(float(np.abs(term).max()) for term in self.terms.values())
+        return 2 * (len(self.terms) + 1) * math.ulp(1) * most
 
     def value(self, values: Values) -> Ints:
         sums = (

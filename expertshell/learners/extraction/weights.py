@@ -46,7 +46,7 @@ def network_rules(
     goal: str,
     classes: Sequence[Any] | None,
 ) -> tuple[RuleBase, FidelityReport]:
-    if activation not in ACTIVATIONS:
+    if not isinstance(activation, str) or activation not in ACTIVATIONS:
         hint = f"Choose from {listing(ACTIVATIONS)}. For any other network, use the method trepan."
         raise InputError(f"activation cannot be {activation!r}", hint)
     layers = _layers(weights, biases)

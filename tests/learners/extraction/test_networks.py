@@ -164,3 +164,13 @@ def test_three_classes_with_categories_and_gaps(options):
     assert sum(x.support.weight for x in kb.rules if x.support) == 300 - kb.report.rows
     assert set(reloaded(kb).score(table)["y_status"]) == {"decided"}
     assert str(kb) == str(expertshell.learn(table, "y", **options))
+
+
+def test_a_small_weight_counts_beside_a_huge_one():
+    kb = expertshell.from_perceptron([1e13, 1, 1], 1e13 + 1.5)
+    assert str(kb).endswith("IF x1 ∧ x2 ∧ x3 THEN y\n")
+
+
+def test_an_activation_for_each_layer_is_refused():
+    with pytest.raises(expertshell.InputError, match="activation cannot be"):
+        expertshell.from_network([[[1]]], [[0]], ["tanh"])

@@ -104,3 +104,31 @@ def test_a_single_leaf():
 def test_other_models_are_refused(model, message):
     with pytest.raises(expertshell.InputError, match=message):
         expertshell.from_sklearn(model)
+
+
+@pytest.mark.parametrize("dtype", [bool, float])
+@pytest.mark.parametrize(
+    "model", [tree.DecisionTreeClassifier(), ensemble.RandomForestClassifier(3)]
+)
+def test_dummies_need_no_table(model, dtype):
+    rng = np.random.default_rng(0)
+    raw = {"n_cars": rng.integers(4, size=90), "n_kids": rng.integers(2, size=90)}
+    raw["job"] = rng.choice(["clerk", "self_employed", "none"], 90)
+    frame = pd.get_dummies(pd.DataFrame(raw), dtype=dtype)
+    model.set_params(random_state=0).fit(frame, rng.integers(2, size=90))
+    kb = expertshell.parse(str(expertshell.from_sklearn(model)))
+    assert kb.predict(frame).tolist() == model.predict(frame).tolist()
+    with pytest.raises(expertshell.InputError, match="True is not a number"):
+        kb.predict(frame.assign(n_kids=True))
+
+
+def test_counts_that_occur_together_are_no_dummies():
+    frame = pd.DataFrame({"n_cars": [0, 0, 1, 1], "n_kids": [0, 1, 0, 1]})
+    kb = expertshell.from_sklearn(tree.DecisionTreeClassifier().fit(frame, list("aaab")))
+    assert kb.predict(frame * 3).tolist() == list("aaab")
+
+
+def test_a_model_of_arrays_takes_arrays():
+    frame, labels = sample(0.1)
+    model = tree.DecisionTreeClassifier(random_state=0).fit(cells := frame.to_numpy(), labels)
+    assert expertshell.from_sklearn(model).predict(cells).tolist() == model.predict(cells).tolist()

@@ -205,3 +205,57 @@ def test_other_files_are_refused(cli, folder, name, message):
     ran = cli("learn", "t.csv", "--target", "y", "--method", "trepan", "--oracle", name)
     assert ran.code == 2
     assert message in ran.err
+
+
+@pytest.mark.parametrize("mixing", [0, None])
+def test_no_held_out_number_is_asked_about_before_the_measuring(mixing):
+    asked = []
+
+    def oracle(table):
+        asked.append(set(table["x"]))
+        return np.sin(table["x"] * 30) > 0
+
+    extract(pd.DataFrame({"x": np.random.default_rng(0).random(80)}), oracle, mixing=mixing)
+    _, *searched, held = asked
+    assert len(held) == 16
+    assert not held & set().union(*searched)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_that_vary_only_in_held_out_rows(seed):
+    rare = {"a": [1.0, 2.5] + [None] * 58, "b": [0.0] * 58 + [3.5, 7.0], "c": [*"p" * 58, *"qq"]}
+    inputs = pd.DataFrame({"x": [0.5, 1.5, 2.5] * 20} | rare)
+    kb = extract(inputs, lambda x: x["x"] > 1, keep_back=0.8, seed=seed, min_samples=200)
+    assert kb.report.fidelity == 1
+
+
+def test_the_report_owns_up_to_repeated_rows(bits):
+    assert extract(bits, three_of_seven, min_samples=0).report.repeats == 0
+    report = extract(pd.concat([bits[:10]] * 20), three_of_seven, min_samples=0).report
+    assert report.repeats == report.rows == 40
+    assert "The inputs of 40 are also those of a training row" in str(report)
+
+
+def test_an_array_is_asked_about_as_an_array():
+    cells = np.random.default_rng(0).integers(9, size=(100, 2))
+    table = np.c_[cells, cells[:, 1] > 4]
+    kb = expertshell.learn(table, "x2", "trepan", oracle=lambda x: x @ [0, 1] > 4, min_samples=200)
+    assert kb.predict(cells).tolist() == table[:, 2].tolist()
+
+
+@pytest.mark.parametrize("classes", [("no", "yes"), (0, 1), (False, True)], ids=str)
+@pytest.mark.parametrize("form", [lambda p: p[:, None], lambda p: np.c_[0.5 - p, p - 0.5]])
+def test_a_sigmoid_and_logits_are_answers(classes, form):
+    table = {"x": np.tile(np.arange(8, -1, -1) / 8, 9)}
+    table["y"] = [classes[int(x > 0.5)] for x in table["x"]]
+    kb = expertshell.learn(table, "y", "trepan", oracle=lambda x: form(x["x"]), min_samples=200)
+    assert kb.predict(table).tolist() == table["y"]
+
+
+def test_what_an_oracle_prints_stays_out_of_the_rules(cli, folder):
+    code = "print('loading')\ndef model(t):\n    print('1/1 [===]')\n    return t['x'] > 1\n"
+    (folder / "chatty.py").write_text(code)
+    (folder / "t.csv").write_text("x,y\n" + "1,no\n2,yes\n" * 5)
+    ran = cli(*["learn", "t.csv", "--target", "y", "--method", "trepan"], "--oracle=chatty:model")
+    assert len(expertshell.parse(ran.out).rules) == 2
+    assert "loading" in ran.err
