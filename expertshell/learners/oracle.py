@@ -167,7 +167,13 @@ def _typed(table: Table, name: str, domain: Any) -> Any:
     if isinstance(domain, Number | Date):
         numbers = pl.Series(column.data, nan_to_null=True)
         return (numbers - _EPOCH).cast(pl.Date) if isinstance(domain, Date) else numbers
-    return pl.Series([*(column.labels or ()), None], strict=False).gather(column.data)
+    values = pl.Series([*(column.labels or ()), None], strict=False).gather(column.data)
+    if values.dtype != pl.String or (written := table.frame[name]).dtype != pl.String:
+        return values
+    if (words := values.str.to_lowercase()).is_in(["true", "false"]).all():
+        return words == "true"
+    # The model knows its categories as they are written, untidied: " Private", "?".
+    return written.zip_with(values.is_not_null() | (written.str.strip_chars() == "?"), values)
 
 
 def _take(column: Any, rows: Ints) -> Any:

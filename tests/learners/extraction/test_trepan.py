@@ -259,3 +259,21 @@ def test_what_an_oracle_prints_stays_out_of_the_rules(cli, folder):
     ran = cli(*["learn", "t.csv", "--target", "y", "--method", "trepan"], "--oracle=chatty:model")
     assert len(expertshell.parse(ran.out).rules) == 2
     assert "loading" in ran.err
+
+
+def test_a_file_s_cells_reach_the_oracle_as_the_model_was_trained_on_them(folder):
+    rows = "True, clerk,a,p\nFalse, ?,A,q\n, clerk,,q\nTrue, cook,A,p\n"
+    (folder / "t.csv").write_text("owns,job,grade,y\n" + rows)
+    asked = []
+
+    def oracle(table):
+        asked.append(table.to_dict(as_series=False))
+        return ["p"] * len(table)
+
+    with pytest.warns(expertshell.Notice):
+        expertshell.learn("t.csv", "y", "trepan", oracle=oracle, min_samples=0)
+    assert asked[0] == {
+        "owns": [True, False, None, True],
+        "job": [" clerk", " ?", " clerk", " cook"],
+        "grade": ["a", "A", None, "A"],
+    }
