@@ -81,6 +81,19 @@ def read_boundaries(name: str, domain: Domain, cuts: Any) -> tuple[Boundary, ...
     return tuple(sorted(boundaries, key=lambda boundary: (boundary.value, not boundary.strict)))
 
 
+def varies(column: Coded) -> bool:
+    """A gap differs from a value too: a checkbox is ticked, or left empty."""
+    return column.feature.size > 1 or (column.feature.kind is Kind.CATEGORY and is_checkbox(column))
+
+
+def is_checkbox(column: Coded) -> bool:
+    """Whether the column has gaps, and one value in all its other cells."""
+    if column.feature.size > 2:
+        return False
+    known = column.codes[column.codes != MISSING]
+    return 0 < len(known) < len(column.codes) and bool(known.min() == known.max())
+
+
 def is_whole(values: Floats) -> bool:
     return bool((values == np.floor(values)).all())
 

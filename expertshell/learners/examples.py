@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from expertshell.learners.columns import (
     domain_of,
     find_column,
+    is_checkbox,
     is_id_like,
     is_whole,
     looks_like_labels,
     open_ended,
     read_boundaries,
     read_column,
+    varies,
 )
 from expertshell.learners.options import Settings
 from expertshell.learners.trees.binning import (
@@ -194,15 +196,21 @@ def code_column(table: Table, name: str, wanted: Any, cuts: Any) -> Coded | None
     boundaries = () if cuts is None else read_boundaries(name, domain, cuts)
     column = read_column(table, name, domain)
     if not isinstance(domain, Number | Date):
-        return code_categories(name, open_ended(domain), len(column.labels or ()), column.data)
-    if boundaries:
+        coded = code_categories(name, open_ended(domain), len(column.labels or ()), column.data)
+    elif boundaries:
         return code_intervals(name, type(domain)(), column.data, boundaries)
-    return code_numbers(name, type(domain)(), column.data)
+    else:
+        coded = code_numbers(name, type(domain)(), column.data)
+    if wanted is None and isinstance(domain, Number | Boolean) and is_checkbox(coded):
+        # As a category it takes 0 or no for a gap, and not for a tick.
+        ticks = tuple(show(x) if type(x) is bool else x for x in infer_choice(table, name).values)
+        return code_categories(name, open_ended(Choice(ticks)), 1, np.minimum(coded.codes, 0))
+    return coded
 
 
 def use_of(column: Coded, is_typed: bool, alone: bool) -> ColumnUse:
     feature, gaps = column.feature, int(np.count_nonzero(column.codes == MISSING))
-    if feature.size < 2:
+    if not varies(column):
         return ColumnUse(feature.name, feature.domain, "constant", gaps)
     is_id = not is_typed and is_id_like(column, alone)
     return ColumnUse(feature.name, feature.domain, "id-like" if is_id else "input", gaps)

@@ -13,6 +13,7 @@ from expertshell.learners.extraction.asking import learn_trepan
 from expertshell.learners.extraction.neurorule import learn_network
 from expertshell.learners.findings import Findings
 from expertshell.learners.options import OPTIONS, Settings, read_option
+from expertshell.learners.regression import learn_model_tree
 from expertshell.learners.trees.induction import induce
 from expertshell.learners.trees.working import Working
 from expertshell.learners.voting.defaults import settle_voting
@@ -96,8 +97,10 @@ METHODS: dict[str, Method] = {
             "model-tree",
             "A tree for a number, with a short linear formula in each leaf.",
             "numbers",
-            _options(criterion="residuals", prune="pessimistic", min_leaf=None, max_terms=6),
-            partial(induce, formulas=True),
+            _options(
+                "start", criterion="residuals", prune="pessimistic", min_leaf=None, max_terms=6
+            ),
+            learn_model_tree,
         ),
         Method(
             "fragment",

@@ -1,10 +1,11 @@
 """Putting a table in the terms of an expert's base: its names, types and spellings."""
 
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
-from expertshell.learners.columns import read_column
+from expertshell.learners.columns import is_checkbox, read_column, varies
 from expertshell.learners.examples import Examples
 from expertshell.learners.trees.binning import (
     Coded,
@@ -23,10 +24,14 @@ from expertshell.model.rules import Attribute
 from expertshell.model.values import Value, show
 from expertshell.tables import Table
 
+# The goal, the table's classes as it spells them, and notes for the user.
+Settled: TypeAlias = tuple[Attribute, tuple[Value, ...], list[str]]
 
-def reconcile(base: RuleBase, examples: Examples, table: Table) -> tuple[RuleBase, Examples]:
+
+def reconcile(base: RuleBase, examples: Examples) -> tuple[RuleBase, Examples]:
     """The base with all its names declared, as learned rules need, and the examples recoded."""
-    goal, labels, notes = _goal(base, examples)
+    goal = replace(_concluded(base, examples.goal.name), declared=True)
+    goal, labels, notes = (_classes if examples.labels else _quantity)(base, goal, examples)
     attributes = base.attribute | {goal.name: goal}
     columns = []
     for column in map(Coded, examples.inputs.features, examples.inputs.codes):
@@ -35,7 +40,8 @@ def reconcile(base: RuleBase, examples: Examples, table: Table) -> tuple[RuleBas
             columns.append(column)
         elif name in base.inputs:
             attributes[name] = _completed(base.inputs[name], column.feature)
-            columns += _recoded(column, attributes[name], table)
+            if not is_checkbox(column):  # IS KNOWN would take the expert's other values for a tick
+                columns += _recoded(column, attributes[name], examples.table)
         else:
             notes.append(f"Left out {column.feature.name}, which the expert's rules work out.")
     base = replace(
@@ -43,24 +49,43 @@ def reconcile(base: RuleBase, examples: Examples, table: Table) -> tuple[RuleBas
         attributes=tuple(replace(x, declared=True) for x in attributes.values()),
         relations=tuple(replace(x, declared=True) for x in base.relations),
     )
-    inputs = Inputs([x for x in columns if x.feature.size > 1], examples.inputs.rows)
+    inputs = Inputs([x for x in columns if varies(x)], examples.inputs.rows)
+    goal = replace(goal, policy=examples.goal.policy)  # the learned rules have their own
     return base, replace(examples, inputs=inputs, goal=goal, labels=labels, notes=notes)
 
 
-def _goal(base: RuleBase, examples: Examples) -> tuple[Attribute, tuple[Value, ...], list[str]]:
-    """The goal with room for all the table's classes, and those in the expert's spelling."""
+def _concluded(base: RuleBase, target: str) -> Attribute:
     concluded = [name for name in base.attribute if base.rules_for[name] or name in base.goals]
-    name = base.vocabulary.find(examples.goal.name)
+    name = base.vocabulary.find(target)
     if name not in concluded or base.attribute[name].formula:
-        hint = suggestion(examples.goal.name, concluded)
-        raise InputError(f"the expert's base has no rules for {examples.goal.name}", hint)
-    goal = base.attribute[name]
+        hint = suggestion(target, concluded)
+        raise InputError(f"the expert's base has no rules for {target}", hint)
+    return base.attribute[name]
+
+
+def _quantity(base: RuleBase, goal: Attribute, examples: Examples) -> Settled:
+    """The goal without limits, for a learned formula does not keep to any."""
+    name, domain = goal.name, goal.domain
+    lists_numbers = isinstance(domain, Choice) and {*map(type, domain.values)} <= {int, float}
+    if not (isinstance(domain, Number) or lists_numbers):
+        hint = f"If {name} holds labels, give it the type category."
+        message = f"the expert's {name} is {domain}, but the table has numbers"
+        raise InputError(message, hint, goal.span)
+    note = f"{name} was {domain}. It is now any number, for learned values may go beyond that."
+    return replace(goal, domain=Number()), (), [note] * (domain != Number())
+
+
+def _classes(base: RuleBase, goal: Attribute, examples: Examples) -> Settled:
+    """The goal with room for all the table's classes, and those in the expert's spelling."""
+    name, was_declared = goal.name, base.attribute[goal.name].declared
     domain, terms = goal.domain, [rule.terms[0] for rule in base.rules_for[name]]
     constants = [whole_if_possible(x.value) for x in terms if isinstance(x, Constant)]
-    if isinstance(domain, Number) and not goal.declared and len(constants) == len(terms):
+    if isinstance(domain, Number) and not was_declared and len(constants) == len(terms):
         domain = Choice(tuple(dict.fromkeys(constants)))
     if not isinstance(domain, Choice | Boolean):
         hint = f"List its classes: GOAL {name}: {' | '.join(map(show, examples.labels))}"
+        if not any(isinstance(x, str | bool) for x in examples.labels):
+            hint += ". If it is a quantity, give the column the type number."
         raise InputError(
             f"the expert's {name} is {domain}, but classes are learned", hint, goal.span
         )

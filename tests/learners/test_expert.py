@@ -157,3 +157,44 @@ def test_the_command_line_and_the_shell_take_a_start(cli, folder):
     )
     assert cli(*command, "-o", "policy.rules").code == 2
     assert "contradicted by 3" in cli(stdin="learn loans.csv credit --from policy.rules\n").out
+
+
+@pytest.mark.parametrize("factor", [-0.5, 0.1])
+def test_evidence_that_gives_no_value_leaves_the_case_to_the_learned_rules(factor):
+    goal = "GOAL credit: deny | approve BY certainty\n"
+    kb, _ = extended(f"{goal}IF convicted THEN deny\nIF debt > 20000 THEN deny CF {factor}")
+    assert errors(kb) == PARDONED.tolist()
+
+
+LIMIT = np.where(JOB == "pilot", INCOME / 2, INCOME / 5) * ~CONVICTED
+LIMITS = LOANS | {"credit": LIMIT + 0.5}
+CEILING = """GOAL credit: number {}
+RULE record: IF convicted THEN credit = 0.5
+RULE rich: IF NOT convicted AND income > 80000 THEN credit = income / 5 + 0.5
+OTHERWISE credit = 1000
+"""
+
+
+@pytest.mark.parametrize("policy", ["", "BY order", "FROM 0 TO 20000"])
+def test_a_model_tree_ranks_below_an_expert_of_a_number(policy):
+    kb, learned = extended(CEILING.format(policy), LIMITS, min_leaf=5)
+    assert kb.rules[:2] == expertshell.parse(CEILING.format(policy)).rules[:2]
+    rich = ~CONVICTED & (INCOME > 80000)
+    assert kb.predict(LIMITS) == pytest.approx(np.where(rich, INCOME / 5, LIMIT) + 0.5, rel=0.01)
+    assert any("now any number" in note for note in learned.notes) == ("TO" in policy)
+
+    report, short = learned.report.as_dict()["expert"], (LIMIT - INCOME / 5)[rich]
+    assert [x["mean_error"] for x in report["rules"][:2]] == pytest.approx([0, short.mean()])
+    assert report["rules"][1]["bias"] == pytest.approx(-short.mean())
+    assert report["rules"][1]["places"][0] == np.flatnonzero(rich)[short.argmax()] + 1
+    assert f"({short.mean():,.0f} too low on average)" in str(learned.report)
+
+
+def test_an_expert_of_classes_cannot_start_a_regression():
+    with pytest.raises(Error, match="credit is deny, but the table has numbers"):
+        extended("IF convicted THEN credit = deny", LIMITS)
+
+
+def test_a_tree_with_numbers_in_its_leaves_starts_a_regression():
+    kb, _ = extended(TREE.replace("deny", "30"), LIMITS, "expert.yaml")
+    assert ((kb.predict(LIMITS) == 30) == (JOB == "none")).all()

@@ -9,9 +9,10 @@ from expertshell.learners.compact.evidence import Teach, gather, real_rows
 from expertshell.learners.compact.lists import RuleList
 from expertshell.learners.compact.report import CompactReport, Size
 from expertshell.learners.compact.search import find_lists
-from expertshell.learners.compact.writing import premise_of, round_thresholds, write
+from expertshell.learners.compact.tidying import tidied
+from expertshell.learners.compact.writing import premise_of, write
 from expertshell.learners.examples import Examples
-from expertshell.learners.expert import Expert
+from expertshell.learners.expert import NOTHING_OPEN, Expert
 from expertshell.learners.findings import Findings
 from expertshell.learners.options import Settings
 from expertshell.learners.oracle import Oracle
@@ -31,11 +32,10 @@ def learn_compact(examples: Examples, settings: Settings, progress: Progress | N
         base, report = pupil.learn(np.arange(examples.inputs.rows), progress)
         return Findings(base, report=report)
 
-    start, recoded = reconcile(settings.start, examples, examples.table)
-    expert = Expert(start, recoded, examples.table)
+    start, recoded = reconcile(settings.start, examples)
+    expert = Expert(start, recoded)
     if not len(expert.open_rows):
-        note = "The expert's rules leave no row open, so none were added."
-        return Findings(settings.start, report=CompactReport(expert=expert.review()), notes=[note])
+        return Findings(settings.start, None, CompactReport(expert=expert.review()), [NOTHING_OPEN])
     learned, report = Pupil(recoded, settings, examples).learn(expert.open_rows, progress)
     base, notes = expert.followed_by(learned)
     return Findings(
@@ -88,7 +88,7 @@ class Pupil:
         evidence = gather(self.examples, rows, self.weights, self._teacher(rows), rng)
         rungs = find_lists(evidence, self.settings.price, rng, meter)
         meter.step()
-        recounted = [round_thresholds(RuleList(real, rung.rules).settled()) for rung in rungs]
+        recounted = [tidied(RuleList(real, rung.rules).settled()) for rung in rungs]
         by_size = {len(rung): rung for rung in reversed(recounted)}
         return [by_size[size] for size in sorted(by_size, reverse=True)]
 

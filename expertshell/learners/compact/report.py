@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from expertshell.learners.expert import Review
+from expertshell.learners.review import Review
 from expertshell.model.names import counted
 
 

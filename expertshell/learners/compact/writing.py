@@ -7,7 +7,7 @@ import numpy as np
 from expertshell.learners.compact.clauses import Clause, Draft, Gap
 from expertshell.learners.compact.lists import RuleList
 from expertshell.learners.examples import Examples
-from expertshell.learners.trees.binning import Feature, Ints, Kind
+from expertshell.learners.trees.binning import Feature, Kind
 from expertshell.learners.trees.decimals import shortest_between, significant
 from expertshell.learners.trees.paths import Path, condition_of, extend
 from expertshell.learners.trees.tree import Grouping, Threshold
@@ -26,35 +26,9 @@ from expertshell.model.conditions import (
 from expertshell.model.domains import Choice, Date
 from expertshell.model.rules import Assignment, ClassSupport, Policy, Rule
 from expertshell.model.values import Value
-from expertshell.tables.column import MISSING
 
 
-def round_thresholds(rules: RuleList) -> RuleList:
-    """Move each threshold to the shortest decimal that divides the rows at its rule as before."""
-    evidence, drafts = rules.evidence, []
-    for position, rule in enumerate(rules.rules):
-        for column, codes, gap in rule.clauses:
-            feature = evidence.features[column]
-            if feature.kind is Kind.NUMBER and isinstance(codes, range):
-                at_stake = evidence.possible(rule.without(column)) & (rules.first >= position)
-                cells = evidence.codes[column, at_stake]
-                rounded = range(*(_rounded(x, cells, feature) for x in (codes.start, codes.stop)))
-                rule = rule.with_clause(Clause(column, rounded or codes, gap))
-        drafts.append(rule)
-    return RuleList(evidence, drafts)
-
-
-def _rounded(edge: int, cells: Ints, feature: Feature) -> int:
-    """An edge is the first code above a threshold."""
-    if not 0 < edge < feature.size:
-        return edge
-    below, above = cells[(cells < edge) & (cells != MISSING)], cells[cells >= edge]
-    low = int(below.max()) if len(below) else edge - 1
-    high = int(above.min()) if len(above) else edge
-    return int(feature.numbers.searchsorted(_threshold(feature, low, high), "right"))
-
-
-def _threshold(feature: Feature, below: int, above: int) -> float:
+def threshold_between(feature: Feature, below: int, above: int) -> float:
     low, high = feature.numbers.item(below), feature.numbers.item(above)
     return (low + high) // 2 if isinstance(feature.domain, Date) else shortest_between(low, high)
 
@@ -96,7 +70,7 @@ def _test(clause: Clause, features: list[Feature]) -> Condition:
     turns: list[tuple[Threshold | Grouping, int]]
     if feature.kind is Kind.NUMBER and isinstance(codes, range):
         turns = [
-            (Threshold(column, edge - 1, _threshold(feature, edge - 1, edge)), branch)
+            (Threshold(column, edge - 1, threshold_between(feature, edge - 1, edge)), branch)
             for edge, branch in ((codes.start, 1), (codes.stop, 0))
             if 0 < edge < feature.size
         ]

@@ -49,8 +49,5 @@ def _check(settings: Settings, examples: Examples) -> None:
         if strategy in settings.strategy and classes > 2:
             message = f"{strategy} is for a number or two classes, but {name} has {classes} classes"
             raise InputError(message, "Choose subspaces, subsamples, conditions or learnedness.")
-    if settings.start and not classes:
-        hint = f"If {name} holds labels, give it the type category."
-        raise InputError(f"an expert can join a vote on classes, but {name} holds numbers", hint)
     if settings.policy == "vote" and not classes:
         raise InputError(f"policy cannot be vote, for {name} holds numbers", "Use mean.")

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from expertshell.learners.expert import Expert, Review
+from expertshell.learners.expert import Expert
 from expertshell.model.base import RuleBase
-from expertshell.model.conditions import ALWAYS, Constant, compare
-from expertshell.model.domains import Boolean, Choice
-from expertshell.model.rules import Assignment, Policy, Role, Rule, Voter
+from expertshell.model.conditions import ALWAYS, Constant, Known, Reference, compare
+from expertshell.model.domains import Boolean, Choice, Number
+from expertshell.model.rules import Assignment, Attribute, Policy, Role, Rule, Voter
 
 
 def join(expert: Expert, weight: float, trees: RuleBase) -> tuple[RuleBase, list[str]]:
@@ -17,17 +17,11 @@ def join(expert: Expert, weight: float, trees: RuleBase) -> tuple[RuleBase, list
     if base.is_yes_no_fact(goal.name) and not expert.defaults:
         own = [*own, Rule(ALWAYS, Assignment(goal.name, Constant(False)))]
     base = replace(base, rules=tuple(rule for rule in base.rules if rule.target != goal.name))
-    if goal.policy is not Policy.PRIORITY or any(type(x.terms[0]) is not Constant for x in own):
+    can_vote = isinstance(goal.domain, Number) or all(type(x.terms[0]) is Constant for x in own)
+    if goal.policy is not Policy.PRIORITY or not can_vote:
         # A voter goes by priority and names its classes. Other rules get their own attribute.
-        name = _unused(f"{goal.name}_by_expert", {*base.attribute, *trees.attribute})
-        moved = (replace(rule, conclusion=Assignment(name, rule.terms[0])) for rule in own)
-        verdict = replace(goal, name=name, role=Role.DERIVED)
-        base = replace(base, attributes=(*base.attributes, verdict), rules=(*base.rules, *moved))
-        assert isinstance(goal.domain, Choice | Boolean)
-        own = [
-            Rule(compare(name, "=", value), Assignment(goal.name, Constant(value)))
-            for value in goal.domain.values
-        ]
+        base, name = expert.set_aside(replace(base, rules=(*base.rules, *own)))
+        own = _passing_on(name, goal)
         notes.append(f"The expert's rules now give {name}, and its voter passes that on.")
 
     names = {voter.name for voter in base.voters}
@@ -45,11 +39,13 @@ def join(expert: Expert, weight: float, trees: RuleBase) -> tuple[RuleBase, list
     ), notes
 
 
-def error_of(review: Review) -> float:
-    """Among the rows that the expert's rules speak of."""
-    objections = review.objections
-    wrong = sum(sum(objection.instead.values()) for objection in objections)
-    return wrong / rows if (rows := sum(objection.rows for objection in objections)) else 1.0
+def _passing_on(name: str, goal: Attribute) -> list[Rule]:
+    if not isinstance(goal.domain, Choice | Boolean):
+        return [Rule(Known(name), Assignment(goal.name, Reference(name)))]
+    return [
+        Rule(compare(name, "=", value), Assignment(goal.name, Constant(value)))
+        for value in goal.domain.values
+    ]
 
 
 def _unused(name: str, taken: set[str]) -> str:

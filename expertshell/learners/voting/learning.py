@@ -11,7 +11,7 @@ from expertshell.learners.terms import reconcile
 from expertshell.learners.trees.targets import Classes, Numbers
 from expertshell.learners.trees.writing import ClassWriter, NumberWriter, Writer
 from expertshell.learners.voting.ensemble import Ensemble
-from expertshell.learners.voting.joining import error_of, join
+from expertshell.learners.voting.joining import join
 from expertshell.learners.voting.report import VotingReport
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
@@ -22,8 +22,8 @@ def learn_voters(examples: Examples, settings: Settings, progress: Progress | No
     expert, review, notes = None, None, []
     class_weights = examples.class_weights(settings.class_weight)
     if settings.start:
-        start, examples = reconcile(settings.start, examples, examples.table)
-        expert, notes = Expert(start, examples, examples.table), examples.notes
+        start, examples = reconcile(settings.start, examples)
+        expert, notes = Expert(start, examples), examples.notes
     if class_weights is not None:  # fixed now, for a fold of the trial may lack a rare class
         weights = dict(zip(examples.labels, class_weights.tolist(), strict=True))
         settings = replace(settings, class_weight=weights)
@@ -37,7 +37,7 @@ def learn_voters(examples: Examples, settings: Settings, progress: Progress | No
     base = _write(ensemble)
     if expert:
         review = expert.review()
-        base, told = join(expert, ensemble.weight_for(error_of(review)), base)
+        base, told = join(expert, ensemble.weight_for(review.error), base)
         notes = [*notes, *told]
     meter.finish()
     return Findings(base, None, VotingReport(examples, ensemble, review), notes)

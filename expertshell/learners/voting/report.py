@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from expertshell.learners.examples import Examples
-from expertshell.learners.expert import Review
+from expertshell.learners.review import Review
 from expertshell.learners.voting.ensemble import Ensemble
 from expertshell.learners.voting.learnedness import PATIENCE
 from expertshell.learners.voting.reliability import (

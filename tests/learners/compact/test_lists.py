@@ -11,7 +11,8 @@ from expertshell.learners import learn
 from expertshell.learners.compact.clauses import Clause, Draft, Gap
 from expertshell.learners.compact.evidence import real_rows
 from expertshell.learners.compact.lists import RuleList
-from expertshell.learners.compact.writing import round_thresholds, write
+from expertshell.learners.compact.tidying import drop_truisms, round_thresholds
+from expertshell.learners.compact.writing import write
 from expertshell.learners.examples import prepare
 from expertshell.learners.options import Settings
 from expertshell.model.rules import Policy
@@ -207,3 +208,29 @@ def test_progress_runs_to_the_end():
     learn(CREDIT, "credit", progress=lambda done, whole: seen.append(done / whole))
     assert (seen, seen[-1]) == (sorted(seen), 1)
     assert len(seen) > 2
+
+
+@pytest.mark.parametrize(("flipped", "tests"), [(0, 4), (40, 3)])
+def test_a_test_that_nearly_all_pass_leaves_m_of_n_unless_it_matters(flipped, tests):
+    cells = np.random.default_rng(0).integers(0, 2, (4, 200))
+    cells[:, 0], cells[3, 1:] = (1, 1, 0, 0), 1
+    truth = cells.sum(axis=0) >= 3
+    truth[1 : 1 + flipped] ^= True
+    table = dict(zip("abcd", cells, strict=True)) | {"y": np.where(truth, "p", "q")}
+    examples = prepare(
+        read_table(table), "y", Settings(types=dict.fromkeys("abcd", "number")), None
+    )
+    rule = Draft(tuple(Clause(x, range(1, 2)) for x in range(4)), label=1, slack=1)
+    listed = RuleList(real_rows(examples, np.arange(200), np.ones(2)), [rule, Draft((), 0)])
+    kept = drop_truisms(listed).rules[0]
+    assert (len(kept.clauses), kept.slack) == (tests, 1)
+
+
+@pytest.mark.parametrize("method", ["compact", "voting"])
+@pytest.mark.parametrize(("tick", "other"), [("x", "-"), (1, 0), (True, False)])
+@pytest.mark.filterwarnings("ignore:box. the rules do not list")
+def test_a_checkbox_tells_the_class_by_its_gaps(method, tick, other):
+    ticked = np.arange(60) % 3 == 0
+    table = {"box": [tick if x else None for x in ticked], "y": np.where(ticked, "p", "q")}
+    kb = expertshell.parse(str(expertshell.KnowledgeBase(learn(table, "y", method).base)))
+    assert kb.predict({"box": [tick, None, other]}).tolist() == ["p", "q", "q"]

@@ -72,6 +72,21 @@ def test_with_weights_the_expert_earns_its_own():
     assert poor[0].weight == 0.01
 
 
-def test_an_expert_of_a_number_is_refused():
-    with pytest.raises(expertshell.Error, match="z holds numbers"):
-        learn(mixed(50, 0), "z", "voting", start=expertshell.parse("IF a > 0 THEN z = 1.5").base)
+@pytest.mark.parametrize(
+    "text",
+    ["IF a > 0 THEN z = 2 * a", "GOAL z: number BY mean\nVOTER own\nIF a > 0 THEN z = 2 * a\nEND"],
+)
+def test_an_expert_of_a_number_joins_the_mean(text):
+    table = mixed(100, 0)
+    alone, both = (
+        expertshell.KnowledgeBase(learn(table, "z", "voting", trees=3, start=start).base)
+        for start in (None, expertshell.parse(text).base)
+    )
+    a, trees = np.asarray(table["a"]), alone.predict(table)
+    expected = np.where(a > 0, (3 * trees + 2 * a) / 4, trees)
+    assert expertshell.parse(str(both)).predict(table) == pytest.approx(expected)
+
+
+def test_a_goal_that_the_expert_did_not_declare_is_saved_with_its_policy():
+    kb, _ = joined(f"IF a > 0 THEN y = {TABLE['y'][0]}")
+    assert kb.base.attribute["y"].policy == "mean"
