@@ -66,9 +66,8 @@ def _concluded(base: RuleBase, target: str) -> Attribute:
 def _quantity(base: RuleBase, goal: Attribute, examples: Examples) -> Settled:
     """The goal without limits, for a learned formula does not keep to any."""
     name, domain = goal.name, goal.domain
-    lists_numbers = isinstance(domain, Choice) and {*map(type, domain.values)} <= {int, float}
-    if not (isinstance(domain, Number) or lists_numbers):
-        hint = f"If {name} holds labels, give it the type category."
+    if not isinstance(domain, Number):
+        hint = f"Declare {name}: number in the base, or give the column the type category."
         message = f"the expert's {name} is {domain}, but the table has numbers"
         raise InputError(message, hint, goal.span)
     note = f"{name} was {domain}. It is now any number, for learned values may go beyond that."

@@ -196,5 +196,8 @@ def test_an_expert_of_classes_cannot_start_a_regression():
 
 
 def test_a_tree_with_numbers_in_its_leaves_starts_a_regression():
-    kb, _ = extended(TREE.replace("deny", "30"), LIMITS, "expert.yaml")
+    tree = TREE.replace("deny", "30")
+    with pytest.raises(Error, match="Declare credit: number"):
+        extended(tree, LIMITS, "expert.yaml")
+    kb, _ = extended(f"types:\n  credit: number\n{tree}", LIMITS, "expert.yaml")
     assert ((kb.predict(LIMITS) == 30) == (JOB == "none")).all()
