@@ -49,7 +49,7 @@ def _distances(feature: Feature, cells: Ints, others: Ints) -> tuple[Ints, Ints]
         values, places = np.unique(cells, return_inverse=True)
         return places, np.uint8(_FAR) * (values[:, None] != others)
     cells, others = (
-        np.where(x == MISSING, -_FAR, x.astype(np.int64) * _FAR // (feature.size - 1))
+        np.where(x == MISSING, -_FAR, x.astype(np.int64) * _FAR // max(feature.size - 1, 1))
         for x in (cells, others)
     )
     values, places = np.unique(cells, return_inverse=True)

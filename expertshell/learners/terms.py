@@ -39,7 +39,8 @@ def reconcile(base: RuleBase, examples: Examples) -> tuple[RuleBase, Examples]:
         if name is None:
             columns.append(column)
         elif name in base.inputs:
-            attributes[name] = _completed(base.inputs[name], column.feature)
+            attributes[name], told = _completed(base.inputs[name], column.feature)
+            notes += told
             if not is_checkbox(column):  # IS KNOWN would take the expert's other values for a tick
                 columns += _recoded(column, attributes[name], examples.table)
         else:
@@ -98,17 +99,28 @@ def _classes(base: RuleBase, goal: Attribute, examples: Examples) -> Settled:
     labels = tuple(x if y is None else y for x, y in zip(examples.labels, found, strict=True))
     if not new or isinstance(domain, Boolean):
         return replace(goal, domain=domain), labels, []
-    note = f"Added {listing(map(show, new), 'and')} to the expert's values of {name}."
-    return replace(goal, domain=replace(domain, values=(*domain.values, *new))), labels, [note]
+    longer = replace(domain, values=(*domain.values, *new))
+    return replace(goal, domain=longer), labels, [_added(new, name)]
 
 
-def _completed(attribute: Attribute, feature: Feature) -> Attribute:
-    """An undeclared choice has only the values that rules mention. The table knows the rest."""
+def _completed(attribute: Attribute, feature: Feature) -> tuple[Attribute, list[str]]:
+    """Rules, or a tree's branches, may name only some values of a choice. The table has more."""
     own, seen = attribute.domain, feature.domain
-    if attribute.declared or not (isinstance(own, Choice) and isinstance(seen, Choice)):
-        return attribute
+    if not (isinstance(own, Choice) and isinstance(seen, Choice)):
+        return attribute, []
     new = [value for value in seen.values if own.find(value) is None]
-    return replace(attribute, domain=replace(own, values=(*own.values, *new)))
+    longer = replace(attribute, domain=replace(own, values=(*own.values, *new)))
+    if not attribute.declared:
+        return longer, []
+    # If the table lacks one of the expert's values, a new one may be its other spelling.
+    all_met = set(own.values) <= set(map(own.find, seen.values))
+    if new and all_met and own.unlisted is Unlisted.ERROR and not own.ordered:
+        return longer, [_added(new, attribute.name)]
+    return attribute, []
+
+
+def _added(values: list[Value], name: str) -> str:
+    return f"Added {listing(map(show, values), 'and')} to the expert's values of {name}."
 
 
 def _recoded(column: Coded, attribute: Attribute, table: Table) -> list[Coded]:

@@ -135,7 +135,7 @@ def test_max_rules_caps_the_learned_part():
         ("IF convicted THEN credt = deny", {}, "no rules for credit\nDid you mean credt"),
         ("IF convicted THEN credit = bad", {}, "the expert's credit is bad, but the table has"),
         ("IF convict THEN credit = deny", {}, "lacks convict, .*\nIf convicted is convict"),
-        ("ASK job: cook | none\nIF job = none THEN credit = deny", {}, "job: .* is not one of"),
+        ("ASK job: cook | idle\nIF job = idle THEN credit = deny", {}, "job: .* is not one of"),
         ("GOAL credit: number\nIF convicted THEN credit = 0", {}, "List its classes"),
         ("IF convicted THEN credit = deny", {"method": "c45"}, "c45 has no option start"),
     ],
@@ -201,3 +201,9 @@ def test_a_tree_with_numbers_in_its_leaves_starts_a_regression():
         extended(tree, LIMITS, "expert.yaml")
     kb, _ = extended(f"types:\n  credit: number\n{tree}", LIMITS, "expert.yaml")
     assert ((kb.predict(LIMITS) == 30) == (JOB == "none")).all()
+
+
+def test_values_that_a_tree_has_no_branch_for_are_learned():
+    kb, learned = extended(TREE, name="t.yaml")
+    assert set(errors(kb)) <= set(PARDONED)
+    assert any("pilot" in note and "values of job" in note for note in learned.notes)
