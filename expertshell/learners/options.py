@@ -44,7 +44,7 @@ class Settings:
     price: float = 1.0
     sizes: bool = False
     max_tests: int = 15
-    max_literals: int = 20
+    max_literals: int = 12
     min_samples: int = 10_000
     mixing: float = 0.9
     fidelity: float | None = None

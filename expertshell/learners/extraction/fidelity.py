@@ -16,7 +16,7 @@ from expertshell.model.domains import Date, Number
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted
 from expertshell.model.values import Value, show
-from expertshell.tables import MISSING, Table
+from expertshell.tables import Table
 
 HOLDOUT = 0.2
 FEW_ROWS = 50  # a smaller table can spare none, unless the user says so
@@ -106,9 +106,9 @@ def inputs_of(inputs: Inputs, rows: Ints) -> Inputs:
     columns = []
     for column, feature in enumerate(inputs.features):
         coded, domain = Coded(feature, inputs.codes[column, rows]), feature.domain
-        is_ranked = feature.kind is Kind.NUMBER and coded.codes.max() != MISSING
-        if is_ranked and isinstance(domain, Number | Date):
-            coded = code_numbers(feature.name, domain, inputs.numbers(column, rows))
+        if feature.kind is Kind.NUMBER and isinstance(domain, Number | Date):
+            ranked = code_numbers(feature.name, domain, inputs.numbers(column, rows))
+            coded = ranked if ranked.feature.size > 1 else coded  # a feature must be able to vary
         columns.append(coded)
     return Inputs(columns, len(rows))
 

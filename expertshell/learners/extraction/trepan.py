@@ -23,7 +23,7 @@ RESERVE = 30  # mixed rows made beforehand, as a multiple of min_samples
 IMPURITY = 0.002  # a leaf is of one class if, at 99% confidence, less than this is of others
 Z_99 = 2.326
 GAIN_PRICE = 0.002  # the share of a node's entropy that each literal must gain
-FIDELITY_PRICE = 0.00008  # the fidelity that each literal must earn in the finished tree
+ERROR_PRICE = 0.0012  # the share of a lone leaf's error that each literal must mend in the end
 PASSES = 2
 
 Ask: TypeAlias = Callable[[Ints], Ints]  # donors, column by row → the oracle's class for each row
@@ -119,9 +119,10 @@ class Trepan:
                 waiting |= children
             meter.show(root.tests() / (limit + 3))
         rows = pooled([leaf.rows for leaf in root.leaves()])
+        price = ERROR_PRICE * self.settings.price * root.error
         for _ in range(PASSES):
-            self._refine(root, rows)
-        self._prune(root, rows)
+            self._refine(root, rows, price)
+        self._prune(root, rows, price)
         return root
 
     def _is_faithful(self, root: Node) -> bool:
@@ -153,7 +154,7 @@ class Trepan:
         ones, most = np.ones(len(rows.labels)), self.settings.max_literals
         return Search(self.grid, rows.cells, rows.labels, ones, Entropy(), price, most).best()
 
-    def _refine(self, node: Node, rows: Rows) -> None:
+    def _refine(self, node: Node, rows: Rows, price: float) -> None:
         """Fit each test again, to the rows that only one of its two subtrees gets right."""
         node.take(rows)
         if node.test is None:
@@ -162,24 +163,25 @@ class Trepan:
         at_stake = rows._replace(labels=yes.astype(int)).pick(yes != no)
         if len(np.unique(at_stake.labels)) == 2:
             unit = at_stake.weights.mean()
-            price = FIDELITY_PRICE * self.settings.price / unit
             cells, labels, weights = at_stake
             most = self.settings.max_literals
-            search = Search(self.grid, cells, labels, weights / unit, _Misrouted(), price, most)
+            search = Search(
+                self.grid, cells, labels, weights / unit, _Misrouted(), price / unit, most
+            )
             node.test = search.revised(node.test).test
         holds = node.test.holds(self.grid, rows.cells)
         for child, which in zip(node.children, (holds, ~holds), strict=True):
-            self._refine(child, rows.pick(which))
+            self._refine(child, rows.pick(which), price)
 
-    def _prune(self, node: Node, rows: Rows) -> float:
+    def _prune(self, node: Node, rows: Rows, price: float) -> float:
         """Merge the subtrees that do not earn their literals. Returns the error and the price."""
         node.take(rows)
         if node.test is None:
             return node.error
         holds = node.test.holds(self.grid, rows.cells)
-        cost = FIDELITY_PRICE * self.settings.price * len(node.test.literals)
+        cost = price * len(node.test.literals)
         for child, which in zip(node.children, (holds, ~holds), strict=True):
-            cost += self._prune(child, rows.pick(which))
+            cost += self._prune(child, rows.pick(which), price)
         if cost >= node.error or not node.tests():
             node.test, node.children = None, []
         return cost if node.test else node.error

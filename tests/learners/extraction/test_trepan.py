@@ -221,6 +221,7 @@ def test_no_held_out_number_is_asked_about_before_the_measuring(mixing):
     assert not held & set().union(*searched)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("seed", range(4))
 def test_columns_that_vary_only_in_held_out_rows(seed):
     rare = {"a": [1.0, 2.5] + [None] * 58, "b": [0.0] * 58 + [3.5, 7.0], "c": [*"p" * 58, *"qq"]}
@@ -277,3 +278,16 @@ def test_a_file_s_cells_reach_the_oracle_as_the_model_was_trained_on_them(folder
         "job": [" clerk", " ?", " clerk", " cook"],
         "grade": ["a", "A", None, "A"],
     }
+
+
+def test_a_rare_class_earns_its_conditions():
+    inputs = truth_table(9)
+    kb = extract(inputs, lambda x: x.all(axis=1), min_samples=None)
+    assert kb.predict(inputs).tolist() == inputs.all(axis=1).tolist()
+
+
+def test_a_sliver_of_a_common_class_is_not_worth_a_long_rule():
+    def oracle(table):
+        return table["x1"] | table.iloc[:, 1:].all(axis=1)
+
+    assert extract(truth_table(10), oracle, keep_back=0, min_samples=None).condition_count == 1
