@@ -23,6 +23,7 @@ from expertshell.learners.methods import (
 )
 from expertshell.learners.options import Settings
 from expertshell.learners.progress import Progress
+from expertshell.learners.screening import without_noise
 from expertshell.learners.trees.working import Working
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
@@ -79,6 +80,9 @@ def learn(
         if chosen.name != (usual := DEFAULT_METHODS[examples.task]):
             reason = "a tree file needs" if as_tree else "these options need"
             examples.notes.append(f"Used {chosen.name}, not {usual}, for {reason} a tree.")
+    # An oracle or an expert may know of a link that the table alone does not show.
+    if chosen.name in ("compact", "voting") and not given.keys() & {"oracle", "start"}:
+        examples = without_noise(examples)
     settings = replace(settle(chosen, given, examples), source=table)
 
     base, working, report, told = Findings(*chosen.learn(examples, settings, progress))

@@ -166,6 +166,8 @@ class Choice:
             return self._spellings[word]
         if self.truths and (truth := read_truth(raw)) is not None:
             return self.truths[truth]
+        if len(self.values) == 1 and read_truth(raw) and read_truth(self.values[0]):
+            return self.values[0]  # a ticked box, however the tick is spelt
         numbers = number_readings(show(raw))
         return self._numbers.get(numbers.pop()) if len(numbers) == 1 else None
 

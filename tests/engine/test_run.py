@@ -98,6 +98,11 @@ def test_unlisted_values():
         assert parse(f"ASK c: red | green ELSE UNKNOWN {rules}").run({"c": "blue"})["g"] is None
 
 
+def test_a_lone_yes_takes_any_spelling_of_a_tick():
+    kb = parse('ASK box: "yes" ELSE OTHER IF box = yes THEN g')
+    assert [kb.run({"box": x})["g"] for x in ("true", "Y", "no")] == [True, True, False]
+
+
 def test_a_list_that_means_yes_and_no_takes_true_and_false():
     kb = parse("ASK f: t | f IF f THEN g")
     assert [kb.run({"f": x})["g"] for x in (True, "no", "T")] == [True, False, True]

@@ -49,3 +49,14 @@ def test_weighted_sums_compete_with_it():
     rows = {"city": [f"c{x}" for x in city], "u": u, "v": v, "y": u + v + 1.8 * (city % 2)}
     learned = learn(rows, "y", "fragment", max_terms=2, max_depth=1, prune="chi2")
     assert len(learned.base.rules) == 2
+
+
+@pytest.mark.parametrize(("method", "as_classes"), [("compact", True), ("voting", False)])
+def test_an_ensemble_leaves_the_column_out_unless_it_is_linked_to_the_target(method, as_classes):
+    options = {"trees": 3} if method == "voting" else {"max_rules": 2}
+    noise = learn(table(0.6, 0, as_classes), "y", method, **options)
+    assert "city" not in noise.base.inputs
+    assert "Left out city" in noise.notes[0]
+    assert "city" in learn(table(0.3, 6, as_classes), "y", method, **options).base.inputs
+    alone = {name: table(0, 0, as_classes)[name] for name in ("city", "y")}
+    assert not learn(alone, "y", method, **options).base.inputs

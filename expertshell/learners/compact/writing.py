@@ -8,9 +8,10 @@ from expertshell.learners.compact.clauses import Clause, Draft, Gap
 from expertshell.learners.compact.lists import RuleList
 from expertshell.learners.examples import Examples
 from expertshell.learners.trees.binning import Feature, Kind
-from expertshell.learners.trees.decimals import shortest_between, significant
+from expertshell.learners.trees.decimals import shortest_between
 from expertshell.learners.trees.paths import Path, condition_of, extend
 from expertshell.learners.trees.tree import Grouping, Threshold
+from expertshell.learners.trees.writing import support_count
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
     AtLeast,
@@ -37,7 +38,7 @@ def write(rules: RuleList, examples: Examples) -> RuleBase:
     written = []
     for draft, counts in zip(rules.rules, rules.support.tolist(), strict=True):
         conclusion = Assignment(examples.goal.name, Constant(examples.labels[draft.label]))
-        support = [(x, _count(y)) for x, y in zip(examples.labels, counts, strict=True) if y]
+        support = [(x, support_count(y)) for x, y in zip(examples.labels, counts, strict=True) if y]
         premise = premise_of(draft, examples.inputs.features)
         written.append(Rule(premise, conclusion, support=ClassSupport(tuple(support))))
     *inputs, goal = examples.attributes({x.column for rule in rules.rules for x in rule.clauses})
@@ -94,7 +95,3 @@ def _set_test(clause: Clause, feature: Feature, values: tuple[Value, ...]) -> Co
         return compare(feature.name, "≠" if negated else "=", named[0])
     test = Membership(feature.reference, tuple(named))
     return Not(test) if negated else test
-
-
-def _count(weight: float) -> float:
-    return round(weight, 2) if weight >= 1 else significant(weight, 2)

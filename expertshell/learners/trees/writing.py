@@ -107,7 +107,7 @@ class ClassWriter(Writer):
     def conclude(self, nodes: list[Node]) -> tuple[Assignment, Support]:
         sums = nodes[0].sums if len(nodes) == 1 else np.sum([x.sums for x in nodes], axis=0)
         weights = zip(self.labels, self.target.weigh(sums).tolist(), strict=True)
-        counts = [(label, _count(weight)) for label, weight in weights if weight > TOLERANCE]
+        counts = [(label, support_count(weight)) for label, weight in weights if weight > TOLERANCE]
         return self.conclusions[self.majorities[nodes[0]]], ClassSupport(tuple(counts))
 
 
@@ -123,7 +123,7 @@ class NumberWriter(Writer):
         if formula := nodes[0].formula:
             self.columns.update(dict(formula.terms))
             value = linear(*formula, self.features)
-        return Assignment(self.goal, value), MeanSupport(_count(nodes[0].sums.item(0)), mean)
+        return Assignment(self.goal, value), MeanSupport(support_count(nodes[0].sums.item(0)), mean)
 
     def _mean(self, sample: Sample) -> float:
         """To a thousandth of the range of the leaf's values, or of the mean itself if finer."""
@@ -135,7 +135,7 @@ class NumberWriter(Writer):
         return rounded(mean, min(high - low, abs(mean) + (high - low) / 1e6) / 1000)
 
 
-def _count(weight: float) -> float:
+def support_count(weight: float) -> float:
     if weight.is_integer():
         return weight
     return round(weight, 2) if weight >= 1 else significant(weight, 2)
