@@ -2,8 +2,8 @@
 
     python benchmarks/relations.py
 
-Each time runs from the facts, as Python tuples, until all that follows is derived. CLIPS gets its
-facts in one call, and reading its results back into Python is not counted against it.
+Each time runs from the rules' text and the facts, as Python tuples, until all that follows is
+derived. CLIPS gets its facts in one call. Reading the results out is timed for neither.
 """
 
 import random
@@ -69,7 +69,7 @@ def run_clips(rules, facts):
         environment.run()
         return environment
 
-    seconds, environment = best(work, 3)
+    seconds, environment = best(work)
     found = environment.eval("(find-all-facts ((?fact result)) TRUE)")
     return seconds, {tuple(map(str, fact)) for fact in found}
 
@@ -82,9 +82,8 @@ def main():
         ("closure of a random graph", CLOSURE, graph(500, 1000, rng)),
         ("three-way join with negation", JOIN, company(rng)),
     ]:
-        ours, found = best(
-            lambda x=text, y=facts: expertshell.parse(x).run({}, y).facts("result"), 3
-        )
+        ours, found = best(lambda x=text, y=facts: expertshell.parse(x).run({}, y))
+        found = found.facts("result")
         theirs, expected = run_clips(rules, facts)
         agree(what, found, expected)
         row(what, len(found), ours * 1e3, theirs * 1e3, theirs / ours)

@@ -7,6 +7,7 @@ def best(work, repeats=5):
     """The least processor time of several runs, in seconds, and the last run's result."""
     times = []
     for _ in range(repeats):
+        result = None  # freeing the last run's result is no part of this run
         start = time.process_time()
         result = work()
         times.append(time.process_time() - start)
