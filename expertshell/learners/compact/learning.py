@@ -25,6 +25,13 @@ from expertshell.model.conditions import count_tests
 
 FOLDS = 5
 
+# A list may be fitted to noise if it leaves this share of the default's errors, and is right in
+# fewer than this many times √n more of the n rows.
+WEAK_FIT, CHANCE_GAIN = 0.1, 8
+FEWEST_TRIED, MOST_TRIED = 60, 40_000  # rows; fewer prove nothing either way
+TRIAL_FOLDS = 3
+CLEAR_OF_CHANCE = 1.645  # standard errors: the 0.05 level
+
 
 def learn_compact(examples: Examples, settings: Settings, progress: Progress | None) -> Findings:
     if settings.start is None:
@@ -90,7 +97,29 @@ class Pupil:
         meter.step()
         recounted = [tidied(RuleList(real, rung.rules).settled()) for rung in rungs]
         by_size = {len(rung): rung for rung in reversed(recounted)}
-        return [by_size[size] for size in sorted(by_size, reverse=True)]
+        ladder = [by_size[size] for size in sorted(by_size, reverse=True)]
+        is_doubtful = not self.oracle and _may_be_chance(ladder, len(rows))
+        if is_doubtful and not self._beats_chance(rows, rng):
+            return ladder[-1:]
+        return ladder
+
+    def _beats_chance(self, rows: Ints, rng: np.random.Generator) -> bool:
+        """Whether the teacher favours the right class on rows that it has not seen.
+
+        It fits pure noise too, and a list that imitated it there would only mislead.
+        """
+        answers, codes = self.examples.answers, self.examples.inputs.codes
+        rows = rng.permutation(rows)[:MOST_TRIED]
+        shares = np.bincount(answers[rows], minlength=len(self.examples.labels)) / len(rows)
+        edges = []
+        for unseen in np.array_split(rows, TRIAL_FOLDS):
+            seen = np.setdiff1d(rows, unseen)
+            if np.ptp(answers[seen]) == 0:
+                return True  # too few rows to tell
+            said = teacher(self.examples.part(seen), self.settings).probabilities(codes[:, unseen])
+            said -= said.mean(axis=0)
+            edges += list(said[np.arange(len(unseen)), answers[unseen]] - said @ shares)
+        return bool(np.sum(edges) > CLEAR_OF_CHANCE * np.linalg.norm(edges))
 
     def cross_validate(
         self, rows: Ints, folds: int, sizes: list[int], meter: Meter
@@ -112,6 +141,13 @@ class Pupil:
             return self.oracle.probabilities
         trees, codes = teacher(self.examples.part(rows), self.settings), self.examples.inputs.codes
         return lambda donors: trees.probabilities(np.take_along_axis(codes, donors, axis=1))
+
+
+def _may_be_chance(ladder: list[RuleList], rows: int) -> bool:
+    best, default = ladder[0], ladder[-1]
+    gain = rows * (default.errors - best.errors) / float(best.support.sum())
+    is_weak = best.errors > WEAK_FIT * default.errors and gain < CHANCE_GAIN * rows**0.5
+    return len(ladder) > 1 and rows >= FEWEST_TRIED and is_weak
 
 
 def _longest(ladder: list[RuleList], max_rules: int | None) -> RuleList:

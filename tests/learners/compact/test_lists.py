@@ -186,7 +186,7 @@ def test_a_higher_price_gives_a_shorter_list():
 
 def test_held_out_accuracy_is_not_fooled_by_noise():
     rng = np.random.default_rng(0)
-    table = {f"x{i}": rng.normal(size=60) for i in range(6)} | {"y": rng.choice(["a", "b"], 60)}
+    table = {f"x{i}": rng.normal(size=50) for i in range(6)} | {"y": rng.choice(["a", "b"], 50)}
     report = learn(table, "y", sizes=True).report
     assert report.sizes[-1].training > report.sizes[-1].held_out + 0.15
     assert "5-fold cross-validation" in str(report)
@@ -234,3 +234,11 @@ def test_a_checkbox_tells_the_class_by_its_gaps(method, tick, other):
     table = {"box": [tick if x else None for x in ticked], "y": np.where(ticked, "p", "q")}
     kb = expertshell.parse(str(expertshell.KnowledgeBase(learn(table, "y", method).base)))
     assert kb.predict({"box": [tick, None, other]}).tolist() == ["p", "q", "q"]
+
+
+@pytest.mark.parametrize(("effect", "is_empty"), [(0, True), (0.6, False)])
+def test_pure_noise_gets_only_the_default(effect, is_empty):
+    rng = np.random.default_rng(0)
+    table = {f"x{column}": rng.normal(size=300) for column in range(4)}
+    table["y"] = effect * table["x0"] + rng.normal(size=300) > 0
+    assert (len(expertshell.learn(table, "y").rules) == 1) == is_empty
