@@ -117,9 +117,12 @@ class Election:
     def _winner(self, ballots: list[Ballot]) -> Value | None:
         if self.classes:
             return estimates.likeliest(self.tally(ballots))
-        cast = [(x.voter.weight, x.outcome.value) for x in ballots if x.outcome.value is not None]
-        whole = sum(weight for weight, _ in cast)
-        return sum(weight * value for weight, value in cast) / whole if cast else None  # type: ignore[operator, misc]
+        # Added one by one, as in bulk and in scikit-learn: from Python 3.12 `sum` rounds otherwise.
+        whole = total = 0.0
+        for ballot in ballots:
+            if isinstance(value := ballot.outcome.value, int | float):
+                whole, total = whole + ballot.voter.weight, total + ballot.voter.weight * value
+        return total / whole if whole else None
 
     def _is_safe(self, leader: Value, ballots: list[Ballot]) -> bool:
         """Whether the leader wins even if each open voter does its worst, or abstains."""

@@ -156,7 +156,7 @@ class Refiner:
         """The best clauses of each form on a column, and the gain that they let through."""
         size, cells = self.features[column].size, self.evidence.codes[column].take(rows)
         if self.ordered[column] and size > 8 * len(rows):
-            codes, places = np.unique(np.append(cells, MISSING), return_inverse=True)
+            codes, places = np.unique(np.append(cells, [MISSING]), return_inverse=True)
             totals = np.bincount(places[:-1], gains, len(codes))
         else:
             codes, totals = np.arange(MISSING, size), np.bincount(cells + 1, gains, size + 1)
