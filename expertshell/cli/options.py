@@ -97,10 +97,13 @@ def given_case(
     answers: dict[str, Any] = {}
     for key, text in (split_setting(base, setting) for setting in settings or ()):
         name = base.vocabulary.find(key) or key
+        if name in base.relation:
+            hint = f'Write --facts "{name}(…)" or --facts {name}=TABLE.'
+            raise InputError(f"{name} is a relation, so --set cannot give it facts", hint)
         if name in answers:
             raise InputError(f"{name} is set twice", "Remove one.")
         answers[name] = typed_answer(base, base.inputs[name], text) if name in base.inputs else text
-    _note_strays(base, answers, base.inputs.keys() | base.relation.keys(), "an input")
+    _note_strays(base, answers, base.inputs, "an input")
     if path is None:
         return answers, given_facts(base, facts), []
     saved = read_case_file(path, base).check(base)

@@ -77,6 +77,7 @@ def test_facts_from_a_case_file_a_table_and_the_command_line(cli, folder):
         ),
         (["run", "credit.rules", "--case", "bad.json"], "bad.json:1:2: this is not JSON"),
         (["run", "family.rules", "--case", "bad.yaml"], "bad.yaml:1:1: the rules know nothing in"),
+        (["run", "family.rules", "--set", "parent=ann"], "Write --facts"),
         (["consult", "bad.rules"], "bad.rules:1:6: expected THEN"),
         (["run", "."], "cannot read"),
         (["predict", "credit.rules", "wine"], "lacks income"),
