@@ -14,9 +14,9 @@ _WEIGHTED = re.compile(r"\s*(.+?)(?:\s*:\s*|\s+)([01]?\.\d+|[01])\s*")
 _FACT = re.compile(r"(\w+|`[^`]*`)\s*\(.*\)")
 
 
-def unquoted(text: str, marks: str = "\"'`") -> str:
+def unquoted(text: str) -> str:
     text = text.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in marks else text
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`" else text
 
 
 def is_listed(domain: Domain, text: str) -> bool:

@@ -41,7 +41,6 @@ from expertshell.model.names import fold, misspelling_of
 from expertshell.model.rules import (
     Assignment,
     Attribute,
-    ClassSupport,
     Place,
     Policy,
     Relation,
@@ -295,11 +294,8 @@ def _place(place: Place) -> str:
 
 
 def support_text(support: Support) -> str:
-    if isinstance(support, ClassSupport):
-        counts = support.counts
-    else:
-        counts = (("n", support.weight), ("mean", support.mean))
-    return f"SUPPORT {{{', '.join(f'{literal(key)}: {literal(x)}' for key, x in counts)}}}"
+    pairs = (f"{literal(key)}: {literal(count)}" for key, count in support.counts)
+    return f"SUPPORT {{{', '.join(pairs)}}}"
 
 
 def _label(name: str) -> str:

@@ -16,7 +16,7 @@ from expertshell.model.conditions import (
     Constant,
 )
 from expertshell.model.domains import Number
-from expertshell.model.rules import Attribute, ClassSupport, Role, Rule
+from expertshell.model.rules import Attribute, Role, Rule
 from expertshell.model.values import show
 
 _LONGEST_KEY = 1000  # YAML wants a key of over 1024 characters to be marked
@@ -109,11 +109,7 @@ def _range_text(bounds: Bounds) -> str:
 def _support_text(rule: Rule) -> str:
     support = rule.support
     assert support
-    if isinstance(support, ClassSupport):
-        counts = support.counts
-    else:
-        counts = (("n", support.weight), ("mean", support.mean))
-    pairs = (f"{_marked(_text(show(key), inline=True))}: {literal(x)}" for key, x in counts)
+    pairs = (f"{_marked(_text(show(key), inline=True))}: {literal(x)}" for key, x in support.counts)
     return f"{{{', '.join(pairs)}}}"
 
 

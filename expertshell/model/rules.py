@@ -94,6 +94,11 @@ class MeanSupport:
     weight: float
     mean: float
 
+    @property
+    def counts(self) -> tuple[tuple[Value, float], ...]:
+        """As SUPPORT lists them."""
+        return ("n", self.weight), ("mean", self.mean)
+
 
 Support: TypeAlias = ClassSupport | MeanSupport
 

@@ -62,7 +62,7 @@ class Shell:
         for goal in talk.goals:
             status = talk.result.status(goal)
             if goal in self.bench.kb.base.relation:
-                parts.append(talk.result.lines(goal)[0])
+                parts.append(f"{goal}: {counted(len(talk.result.facts(goal)), 'fact')}")
             elif status is Status.DECIDED or not self.question:
                 parts.append(f"{goal} = {show(talk.result[goal])} ({status})")
             else:
