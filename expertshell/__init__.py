@@ -14,12 +14,21 @@ from expertshell.consult.consultation import Consultation, Question
 from expertshell.consult.explanation import Explanation
 from expertshell.consult.result import Result
 from expertshell.engine.memory import Status
-from expertshell.model.errors import Error, FileError, InputError, LimitError, Notice, RuleError
+from expertshell.model.errors import (
+    Error,
+    ExportError,
+    FileError,
+    InputError,
+    LimitError,
+    Notice,
+    RuleError,
+)
 
 __all__ = [
     "Consultation",
     "Error",
     "Explanation",
+    "ExportError",
     "FileError",
     "InputError",
     "KnowledgeBase",

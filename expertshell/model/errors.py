@@ -62,5 +62,9 @@ class LimitError(Error):
     """Work refused because it is past a stated limit."""
 
 
+class ExportError(Error):
+    """A base that the target cannot express, or an engine that cannot run the export."""
+
+
 class Notice(UserWarning):
     """Something about the input that its owner should hear, though the work went on."""

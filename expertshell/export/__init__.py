@@ -1,0 +1,1 @@
+"""A base in other formats. An export gives the shell's answer, or is refused."""

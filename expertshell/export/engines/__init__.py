@@ -1,0 +1,1 @@
+"""Each export, run in its own engine."""

@@ -1,0 +1,48 @@
+"""The formats that a base can be written in. Only the one asked for is imported."""
+
+import inspect
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from expertshell.model.base import RuleBase
+from expertshell.model.errors import InputError
+from expertshell.model.names import listing
+
+
+class Format(NamedTuple):
+    """Each function is named as `module:function`, within the package."""
+
+    writer: str  # (base, **options) -> text
+    suffixes: tuple[str, ...]
+    engine: str = ""  # (text, base, cases, **options) -> an answer for each case
+
+
+FORMATS = {
+    "rules": Format("export.own:write_rules", (".rules",)),
+    "yaml": Format("export.own:write_tree", (".yaml", ".yml")),
+    "json": Format("language.json_printer:print_json", (".json",)),
+    "sql": Format("export.sql:write_sql", (".sql",), "export.engines.sql:run"),
+    "python": Format("export.python:write_python", (".py",), "export.engines.python:run"),
+    "clips": Format("export.clips:write_clips", (".clp",), "export.engines.clips:run"),
+    "pmml": Format("export.pmml:write_pmml", (".pmml",), "export.engines.pmml:run"),
+    "dmn": Format("export.dmn:write_dmn", (".dmn",), "export.engines.dmn:run"),
+    "csv": Format("export.review:write_csv", (".csv",)),
+    "markdown": Format("export.review:write_markdown", (".md",)),
+}
+
+
+def write(base: RuleBase, to: str, **options: Any) -> str:
+    if to not in FORMATS:
+        raise InputError(f"there is no format called {to}", f"Choose {listing(FORMATS)}.")
+    writer = imported(FORMATS[to].writer)
+    taken = list(inspect.signature(writer).parameters)[1:]
+    for name in options:
+        if name not in taken:
+            hint = f"It takes {listing(taken, 'and')}." if taken else "Leave it out."
+            raise InputError(f"the format {to} has no option {name}", hint)
+    return str(writer(base, **options))
+
+
+def imported(function: str) -> Any:
+    module, _, name = function.partition(":")
+    return getattr(import_module(f"expertshell.{module}"), name)
