@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from expertshell.cli.options import Force, Json, say_json
-from expertshell.examples import bundled, description, form_of
+from expertshell.examples import CASES, bundled, description, form_of
 from expertshell.files import read_bytes, replacing
 from expertshell.model.errors import FileError
 from expertshell.model.names import counted
@@ -24,7 +24,7 @@ def examples(
     as_json: Json = False,
 ) -> None:
     """List the bundled examples, or copy them out. KB and TABLE accept their names."""
-    if named := next((x for x in bundled() if folder in (x.stem, x.name)), None):
+    if named := next((x for x in bundled() + bundled(CASES) if folder in (x.stem, x.name)), None):
         return say(named.read_text("utf-8").rstrip())
     if folder:
         return _copy(Path(folder), force)
@@ -36,7 +36,7 @@ def examples(
 
 
 def _copy(folder: Path, force: bool) -> None:
-    copies = {folder / path.name: path.read_bytes() for path in bundled((*_KINDS, ".md"))}
+    copies = {folder / path.name: path.read_bytes() for path in bundled((*_KINDS, *CASES, ".md"))}
     for path, content in copies.items():
         if path.exists() and not force and read_bytes(path) != content:
             raise FileError(f"{path} exists, and differs", "Add --force to replace it.")

@@ -167,16 +167,16 @@ def _facts(given: Any, folder: Path) -> list[Bundle]:
     if not isinstance(given, dict):
         return bundles(map(_fact, _list(given)))
     return [
-        Bundle(name, folder / rows if isinstance(rows, str) else list(map(_row, _list(rows))))
+        Bundle(name, folder / rows if isinstance(rows, str) else list(map(typed_row, _list(rows))))
         for name, rows in given.items()
     ]
 
 
 def _fact(entry: Any) -> tuple[Any, ...]:
     if isinstance(entry, list) and entry and isinstance(entry[0], str):
-        return (entry[0], *_row(entry[1:]))
+        return (entry[0], *typed_row(entry[1:]))
     return typed_fact(str(entry))
 
 
-def _row(cells: Any) -> list[Any]:
+def typed_row(cells: Any) -> list[Any]:
     return [Anything().read(cell) for cell in (cells if isinstance(cells, list) else [cells])]

@@ -71,6 +71,7 @@ def learn(
     if target is None:
         hint = "Give target. Only the method winston, which reads scenes, has none."
         raise InputError("which column should the rules predict?", hint)
+    given |= _without_other_goals(table, target, given)
     if chosen and chosen.task == "concept":
         return _from_sample(chosen, read_table(table), target, Settings(**given))
     examples = prepare(read_table(table), target, Settings(**given), task_of(chosen, given))
@@ -94,6 +95,13 @@ def learn(
     ]
     base = replace(base, header=_header(chosen, settings, idle, rows) + _credit(settings.start))
     return Learned(base, chosen.name, rows, notes, examples.columns, working, report)
+
+
+def _without_other_goals(table: TableSource, target: str, given: dict[str, Any]) -> dict[str, Any]:
+    """What test cases expect is never asked, so one goal must not be learned from another."""
+    outcomes = getattr(table, "outcomes", ()) if isinstance(table, Table) else ()
+    others = [name for name in outcomes if name != table.find(str(target))]
+    return {"ignore": tuple(dict.fromkeys([*given.get("ignore", ()), *others]))} if others else {}
 
 
 def _from_sample(method: Method, table: Table, target: str, settings: Settings) -> Learned:
