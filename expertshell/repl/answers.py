@@ -63,7 +63,7 @@ def read_reply(base: RuleBase, attribute: Attribute, text: str) -> object:
 def read_changes(base: RuleBase, text: str) -> tuple[dict[str, object], list[tuple[Any, ...]]]:
     """The answers and the facts in `a = 1, b = red, parent(ann, bob)`."""
     answers, facts = {}, []
-    for piece in _pieces(base, text):
+    for piece in pieces(base, text):
         if is_fact(piece):
             name, *values = typed_fact(piece)
             facts.append((base.find(name), *values))
@@ -76,15 +76,15 @@ def read_changes(base: RuleBase, text: str) -> tuple[dict[str, object], list[tup
     return answers, facts
 
 
-def _pieces(base: RuleBase, text: str) -> list[str]:
+def pieces(base: RuleBase, text: str) -> list[str]:
     """Split where a comma or `and` is followed by another name; a value may hold either."""
     if not text.strip():
         raise InputError("nothing is named", "Write name = value, or a fact: parent(ann, bob).")
     tokens = re.finditer(r'"[^"]*"|`[^`]*`|\([^()]*\)|(,|\s+and\s+|∧)', text, re.IGNORECASE)
-    pieces, start = [], 0
+    found, start = [], 0
     for token in tokens:
-        following = re.match(r"\s*(`[^`]*`|[^=(,]+?)\s*([=(])", text[token.end() :])
+        following = re.match(r"\s*(?:not\s+|¬)?(`[^`]*`|[^=(,]+?)\s*([=(])", text[token.end() :])
         if token[1] and following and (following[2] == "=" or base.vocabulary.find(following[1])):
-            pieces.append(text[start : token.start()].strip())
+            found.append(text[start : token.start()].strip())
             start = token.end()
-    return [*pieces, text[start:].strip()]
+    return [*found, text[start:].strip()]

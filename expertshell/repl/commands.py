@@ -1,10 +1,8 @@
 """The shell's commands. One table drives dispatch, help and completion."""
 
 import re
-import shlex
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from expertshell.api import KnowledgeBase
@@ -17,8 +15,10 @@ from expertshell.language.printer import Printer, fact_text
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted, fold, listing, suggestion
 from expertshell.model.values import show
+from expertshell.repl import authoring
 from expertshell.repl.answers import read_changes
-from expertshell.repl.options import SWITCHES, typed_option
+from expertshell.repl.arguments import destination, path_of, words_and_options
+from expertshell.repl.options import typed_option
 from expertshell.repl.workbench import Rules, Workbench
 
 if TYPE_CHECKING:
@@ -169,7 +169,7 @@ def _load(bench: Workbench, argument: str) -> str:
     if not argument:
         examples = listing(path.stem for path in bundled(BASES))
         raise InputError("load what?", f"Name a rule file, a tree or an example: {examples}.")
-    bench.use(Rules.of_file(_path(argument)))
+    bench.use(Rules.of_file(path_of(argument)))
     return describe(bench)
 
 
@@ -182,20 +182,20 @@ def _learn(bench: Workbench, argument: str) -> str:
     from expertshell.learners import learn
     from expertshell.tables import read_table
 
-    words, given = _options(argument)
+    words, given = words_and_options(argument)
     words += [given.pop(name)[-1] for name in ("target", "method") if name in given][
         : 3 - len(words)
     ]
-    if words and (scenes := locate_scenes(_path(words[0]))):
+    if words and (scenes := locate_scenes(path_of(words[0]))):
         target = next((word for word in words[1:] if fold(word) != "winston"), None)
         settings = {name: typed_option(name, texts) for name, texts in given.items()}
         return _use_learned(bench, learn(scenes, target, "winston", **settings), "scene")
     if not 2 <= len(words) <= 3:
         examples = listing(path.stem for path in bundled(TABLES))
         raise InputError(f"write {COMMANDS['learn'].usage}", f"Example tables: {examples}.")
-    table = read_table(locate_table(_path(words[0])))
+    table = read_table(locate_table(path_of(words[0])))
     if "from" in given:
-        given["start"] = [_path(given.pop("from")[-1])]
+        given["start"] = [path_of(given.pop("from")[-1])]
     options = {name: typed_option(name, texts, table.names) for name, texts in given.items()}
     return _use_learned(bench, learn(table, *words[1:], **options), "row")
 
@@ -205,16 +205,6 @@ def _use_learned(bench: Workbench, learned: "Learned", unit: str) -> str:
     summary = f"Learned by {learned.method} from {counted(learned.rows, unit)}: {describe(bench)}"
     findings = [str(learned.working or ""), str(learned.report or "")]
     return _lines([*findings, *learned.notes, f"{summary} To read them: rules"])
-
-
-def _export(bench: Workbench, argument: str) -> str:
-    name, force = destination(argument)
-    if not name:
-        return str(bench.kb).rstrip()
-    if Path(name).suffix.lower() not in (*BASES, ".yml"):
-        raise InputError(f"{name} does not say which format", f"End it with {listing(BASES)}.")
-    bench.export(name, force)
-    return f"Wrote {counted(len(bench.kb.rules), 'rule')} to {name}."
 
 
 def _save(bench: Workbench, argument: str) -> str:
@@ -230,7 +220,7 @@ def _save(bench: Workbench, argument: str) -> str:
 def _resume(bench: Workbench, argument: str) -> str:
     if not argument:
         raise InputError("resume what?", "Name a file that save wrote.")
-    notes = bench.resume(_path(argument))
+    notes = bench.resume(path_of(argument))
     return _lines(
         [f"{describe(bench)} Resumed {counted(len(bench.talk.answers), 'answer')}.", *notes]
     )
@@ -247,37 +237,6 @@ def _help(_bench: Workbench, argument: str) -> str:
 
 def _quit(_bench: Workbench, _argument: str) -> str:
     raise Leave
-
-
-def _options(argument: str) -> tuple[list[str], dict[str, list[str]]]:
-    """The plain words, and the options written `name=value` or `--name value`."""
-    try:
-        tokens = iter(shlex.split(argument.replace("\\", "\\\\")))
-    except ValueError:
-        raise InputError("a quote is not closed", "Close it.") from None
-    words: list[str] = []
-    options: dict[str, list[str]] = {}
-    for token in tokens:
-        name, sign, value = token.removeprefix("--").partition("=")
-        name = name.replace("-", "_")
-        if token.startswith("--") and not sign:
-            value = "yes" if name in SWITCHES else next(tokens, "")
-        elif not sign:
-            words.append(token)
-            continue
-        options.setdefault(name, []).append(value)
-    return words, options
-
-
-def destination(argument: str) -> tuple[str, bool]:
-    """The file to write, and whether it may replace another."""
-    name, forced = re.subn(r"(^|\s)--force\b", "", argument)
-    return _path(name), bool(forced)
-
-
-def _path(argument: str) -> str:
-    name = unquoted(argument)
-    return str(Path.home()) + name[1:] if name.startswith("~/") else name
 
 
 def _lines(lines: list[str]) -> str:
@@ -314,8 +273,19 @@ COMMANDS = {
         _learn,
         "table",
     ),
-    "export": Command("export [FILE] [--force]", "Write the rules in use.", _export, "file"),
-    "save": Command("save FILE [--force]", "Keep this consultation.", _save, "file"),
+    "keep": Command(
+        "keep [CONCLUSION] [as NAME]",
+        "Make this a test case, with the right conclusion.",
+        authoring.keep,
+        "claim",
+    ),
+    "test": Command(
+        "test [FILE]", "Run the test cases on the rules in use.", authoring.test, "file"
+    ),
+    "export": Command(
+        "export [FILE] [--force]", "Write the rules, as the suffix says.", authoring.export, "file"
+    ),
+    "save": Command("save FILE [--force]", "Save this consultation, to resume it.", _save, "file"),
     "resume": Command("resume FILE", "Go on with one that was saved.", _resume, "file"),
     "help": Command("help [COMMAND]", "This list.", _help, "command"),
     "quit": Command("quit", "Leave, as Ctrl-D does.", _quit),

@@ -12,7 +12,8 @@ from expertshell.learners.concepts.sample import label_of
 from expertshell.learners.concepts.scenes import Course
 from expertshell.model.errors import Error, FileError, InputError
 from expertshell.model.names import counted, fold, nearest
-from expertshell.repl.commands import Leave, destination
+from expertshell.repl.arguments import destination
+from expertshell.repl.commands import Leave
 from expertshell.repl.lessons import CaseLesson, Lesson, SceneLesson
 from expertshell.screen import say, tell
 

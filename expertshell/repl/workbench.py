@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from expertshell.api import KnowledgeBase
+from expertshell.api import KnowledgeBase, format_of
 from expertshell.consult.casefiles import CaseFile, read_case_file
 from expertshell.consult.consultation import Case, Consultation
 from expertshell.engine.supply import bundles
 from expertshell.examples import bundled, cited, locate_base
-from expertshell.files import PathLike, read_text
+from expertshell.files import PathLike, read_bytes, read_text, write_text
 from expertshell.language.loading import read_base
 from expertshell.language.printer import fact_text
 from expertshell.language.syntax import Source
@@ -48,12 +48,18 @@ class Workbench:
         self.kb = self.rules.read()
         self.talk = self.kb.consult()
         self._kept: KnowledgeBase | None = None
+        self._exported: dict[str, Path] = {}  # where learned or typed rules went, by their text
 
     @property
     def has_unsaved_rules(self) -> bool:
         """Whether the rules in use are, wholly or partly, in no file."""
         is_learned = bool(self.rules.text) and self.rules.path is None
         return (is_learned or bool(self.rules.typed)) and self._kept is not self.kb
+
+    @property
+    def home(self) -> Path | None:
+        """The file that the rules in use came from or, if none, were exported to."""
+        return self.rules.path or self._exported.get(self.rules.text)
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -98,8 +104,15 @@ class Workbench:
                 notes.append(f"dropped the typed line {line}: {error.message}")
         return notes + self.revise(fresh)
 
-    def export(self, path: PathLike, force: bool) -> None:
+    def export(self, path: PathLike, to: str, force: bool) -> None:
+        if to != format_of(path):  # it is for another engine, and cannot be loaded again
+            text = self.kb.export(to)
+            if not force and Path(path).is_file() and read_bytes(path) not in (b"", text.encode()):
+                raise FileError(f"{path} exists, and differs", "Add --force to replace it.")
+            write_text(path, text)
+            return
         self.kb.save(path, force)
+        self._exported[self.rules.text] = Path(path)
         if self.rules.path and self.rules.path.resolve() == Path(path).resolve():
             self.revise(Rules.of_file(path))  # the typed rules are now the file's own
         self._kept = self.kb
