@@ -28,7 +28,7 @@ def bundled(suffixes: tuple[str, ...] = BASES + TABLES + SCENES) -> list[Path]:
 
 def is_bundled(path: PathLike) -> bool:
     """Whether a file is, or would be, among the installed examples. Nothing is written there."""
-    return Path(path).resolve().parent in (folder.resolve() for folder in _folders())
+    return Path(os.path.realpath(path)).parent in (folder.resolve() for folder in _folders())
 
 
 def _folders() -> list[Path]:

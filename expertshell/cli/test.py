@@ -49,7 +49,11 @@ def test(
         raise InputError(f"which rules should {cases} test?", "Write test KB --cases FILE.")
     trials: list[Trial] = []
     records: list[dict[str, Any]] = []
-    for name in dict.fromkeys(chain.from_iterable(map(_expanded, names))):
+    names = list(dict.fromkeys(chain.from_iterable(map(_expanded, names))))
+    named = {Path(name).with_suffix("") for name in names if name.lower().endswith(_BASES)}
+    for name in names:
+        if is_cases_file(name) and _stem(Path(name)) in named:
+            continue  # its base was named too, as by `test *`
         try:
             trials.append(trial := _trial(name, cases))
         except Error as error:

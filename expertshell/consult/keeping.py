@@ -1,5 +1,6 @@
 """Adding a test case to the end of its file, and leaving every byte that was there."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -71,7 +72,8 @@ def keep_case(
     program: Program, path: Path, name: str, given: Case, expect: Mapping[str, Any]
 ) -> Kept:
     """The file is written only once it is seen to read back, with this case at its end."""
-    source = Source(str(path), read_text(path) if path.exists() else "")
+    exists = os.path.exists(path)  # noqa: PTH110 (never raises)
+    source = Source(str(path), read_text(path) if exists else "")
     with source.blamed():
         listed = case_list(source.text)
     earlier = written_cases(source)
@@ -99,7 +101,7 @@ def keep_case(
                 if twin.expectations == case.expectations:
                     return Kept(twin.span.line, False, passes, [])
                 rivals += [twin.span.line] * _disagree(twin, case)
-    old = read_bytes(path) if path.exists() else b""
+    old = read_bytes(path) if exists else b""
     with replacing(path) as stream:
         stream.write(
             old + (addition.replace("\n", "\r\n") if b"\r\n" in old else addition).encode()

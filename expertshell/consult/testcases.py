@@ -16,7 +16,7 @@ from expertshell.consult.expectations import Expectation, Roughly
 from expertshell.consult.result import Result
 from expertshell.consult.testfiles import NULLS, WrittenCase, blaming, is_plain, written_cases
 from expertshell.consult.typed import is_fact, is_listed, typed_answer
-from expertshell.engine.cases import Answer, read_answer
+from expertshell.engine.cases import Answer, overlooked, read_answer
 from expertshell.engine.facts import Row
 from expertshell.engine.memory import Status
 from expertshell.engine.program import Program
@@ -104,6 +104,8 @@ class CaseReader:
                 return read_answer(attribute, weights)
             text = scalar(node).text
             if not is_plain(node):
+                if note := overlooked(attribute, text):
+                    warnings.warn(f"{self._span(node)}: {note}", Notice, stacklevel=2)
                 return attribute.read(text)
             if fold(text) in NULLS and not is_listed(attribute.domain, text):
                 return None
@@ -113,7 +115,7 @@ class CaseReader:
             return read_answer(attribute, raw)
 
     def _value(self, attribute: Attribute, node: yaml.Node) -> Value | None:
-        answer = self._answer(attribute, node)
+        answer = self._answer(attribute, node) if isinstance(node, yaml.ScalarNode) else {}
         if isinstance(answer, dict):
             raise at(node).error("expected one value here", "Put the figures under scores.")
         return answer

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from expertshell.consult.case_table import CaseTable
 from expertshell.learners.concepts.learning import is_scene_file, read_scenes
 from expertshell.learners.concepts.sample import read_sample
 from expertshell.learners.concepts.trace import Trace
@@ -99,7 +100,7 @@ def learn(
 
 def _without_other_goals(table: TableSource, target: str, given: dict[str, Any]) -> dict[str, Any]:
     """What test cases expect is never asked, so one goal must not be learned from another."""
-    outcomes = getattr(table, "outcomes", ()) if isinstance(table, Table) else ()
+    outcomes = table.outcomes if isinstance(table, CaseTable) else ()
     others = [name for name in outcomes if name != table.find(str(target))]
     return {"ignore": tuple(dict.fromkeys([*given.get("ignore", ()), *others]))} if others else {}
 

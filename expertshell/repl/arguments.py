@@ -31,8 +31,13 @@ def words_and_options(argument: str) -> tuple[list[str], dict[str, list[str]]]:
 
 def destination(argument: str) -> tuple[str, bool]:
     """The file to write, and whether it may replace another."""
-    name, forced = re.subn(r"(^|\s)--force\b", "", argument)
-    return path_of(name), bool(forced)
+    return flagged(argument, "--force")
+
+
+def flagged(argument: str, flag: str) -> tuple[str, bool]:
+    """A file's name, and whether the flag stands beside it."""
+    name, count = re.subn(rf"(^|\s){flag}\b", "", argument)
+    return path_of(name), bool(count)
 
 
 def path_of(argument: str) -> str:

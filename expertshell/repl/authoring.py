@@ -11,12 +11,15 @@ from expertshell.export.formats import FORMATS
 from expertshell.language.printer import fact_text
 from expertshell.model.domains import Boolean
 from expertshell.model.errors import FileError, InputError
-from expertshell.model.names import counted, listing
+from expertshell.model.names import Vocabulary, counted, fold, listing, suggestion
 from expertshell.repl.answers import pieces, read_reply
-from expertshell.repl.arguments import destination, path_of
+from expertshell.repl.arguments import destination, flagged, path_of, words_and_options
 from expertshell.repl.workbench import Workbench
 from expertshell.screen import tell
 
+VIEWS = ("tree", "table", "chain", "net")
+
+_SHOW_OPTIONS = ("view", "goal", "voter", "top")
 _FILE = re.compile(r"""(?is)(.*)(?:^|\s)in\s+(.+\.ya?ml["'`]?)""")
 _NAME = re.compile(r"""(?is)((?:"[^"]*"|`[^`]*`|[^"`])*?)(?:^|\s)as\s+(.+)""")
 _DENIAL = re.compile(r"(?i)¬\s*|not\s+")
@@ -105,8 +108,31 @@ def _claim(name: str, expected: Any) -> str:
 def test(bench: Workbench, argument: str) -> str:
     from expertshell.reports.trial import try_cases
 
-    path = path_of(argument) if argument else locate_cases(bench.home)
-    return try_cases(bench.kb.program, path, cited(path)).text(every_rule=True)
+    name, every_rule = flagged(argument, "--coverage")
+    path = name or locate_cases(bench.home)
+    return try_cases(bench.kb.program, path, cited(path)).text(every_rule)
+
+
+def check(bench: Workbench, _argument: str) -> str:
+    return str(bench.kb.check())
+
+
+def show(bench: Workbench, argument: str) -> str:
+    words, given = words_and_options(argument)
+    if words and fold(words[0]) in VIEWS:
+        given["view"] = [fold(words.pop(0))]
+    if words:
+        voters = Vocabulary(voter.name for voter in bench.kb.base.voters)
+        given["voter" if voters.find(" ".join(words)) else "goal"] = [" ".join(words)]
+    options: dict[str, Any] = {name: texts[-1] for name, texts in given.items()}
+    for name in options:
+        if name not in _SHOW_OPTIONS:
+            raise InputError(f"show has no option {name!r}", suggestion(name, _SHOW_OPTIONS))
+    if "top" in options:
+        if not re.fullmatch("[1-9][0-9]{0,8}", options["top"]):
+            raise InputError(f"top cannot be {options['top']!r}", "Give a whole number from 1.")
+        options["top"] = int(options["top"])
+    return bench.kb.show(**options).rstrip()
 
 
 def export(bench: Workbench, argument: str) -> str:

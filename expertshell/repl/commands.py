@@ -31,7 +31,7 @@ class Command(NamedTuple):
     usage: str
     summary: str
     run: Callable[[Workbench, str], str]  # from the argument to what is printed
-    takes: Literal["", "input", "claim", "base", "table", "file", "command"] = ""
+    takes: Literal["", "input", "claim", "view", "base", "table", "file", "command"] = ""
 
 
 class Leave(Exception):  # noqa: N818 (not an error)
@@ -281,6 +281,10 @@ COMMANDS = {
     ),
     "test": Command(
         "test [FILE]", "Run the test cases on the rules in use.", authoring.test, "file"
+    ),
+    "check": Command("check", "Look for conflicts, gaps and dead rules.", authoring.check),
+    "show": Command(
+        "show [VIEW] [NAME]", "The rules as a tree, table, chain or net.", authoring.show, "view"
     ),
     "export": Command(
         "export [FILE] [--force]", "Write the rules, as the suffix says.", authoring.export, "file"

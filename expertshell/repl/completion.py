@@ -14,6 +14,7 @@ from expertshell.model.base import RuleBase
 from expertshell.model.domains import Boolean
 from expertshell.model.names import fold
 from expertshell.model.values import show
+from expertshell.repl.authoring import VIEWS
 from expertshell.repl.commands import COMMANDS, find_command
 from expertshell.repl.shell import STATEMENT, Shell
 
@@ -51,6 +52,9 @@ def _in_argument(base: RuleBase, takes: str, argument: str) -> Iterator[Suggesti
         yield from _starting(
             name, [*base.inputs, *base.relation] if takes == "input" else claims(base)
         )
+    elif takes == "view":
+        names = [x for x in (*base.attribute, *base.relation) if x not in base.inputs]
+        yield from _starting(argument.rpartition(" ")[2], [*VIEWS, *names])
     elif takes == "command":
         yield from _starting(argument, COMMANDS)
     elif takes:

@@ -159,7 +159,9 @@ def _reason(name: str, result: Result, printer: Printer) -> str:
     if summary != Status.DECIDED:
         return summary
     attribute = printer.base.attribute[name]
-    return f"computed as {printer.formula(attribute)}" if attribute.formula else "no rule is true"
+    if attribute.formula:
+        return f"computed as {printer.formula(attribute)}"
+    return "no rule is true" if printer.base.is_yes_no_fact(name) else "decided by the voters"
 
 
 def _cited(printer: Printer, rule: Rule) -> str:

@@ -144,3 +144,11 @@ def test_any_case_of_a_generated_base_reads_back_and_passes(folder):
             expect = conclusions(run_case(kb.program, case), kb.goals)
             assert keep_case(kb.program, path, "a case", case, expect).passes, seed
         assert kb.test(path).passed, seed
+
+
+def test_show_takes_a_view_and_a_name(shell):
+    kb = expertshell.parse(CREDIT)
+    assert kb.show(view="table", goal="credit") in shell(CREDIT, "show table credit").out
+    assert kb.show(view="chain", top=1) in shell(CREDIT, "show Chain top=1").out
+    assert "Did you mean credit?" in shell(CREDIT, "show credt").err
+    assert "top cannot be" in shell(CREDIT, "show --top many").err

@@ -43,6 +43,20 @@ def test_a_failure_shows_what_was_expected_what_came_and_the_deciding_rule(trial
     assert lines[4] == "  never fired: rule 3 (kb.rules:12): OTHERWISE credit = review"
 
 
+@pytest.mark.parametrize(
+    ("rules", "reason"),
+    [
+        ("IF a THEN g", "no rule is true"),
+        ("ASK a: boolean GOAL g = ¬a", "computed as ¬a"),
+        ("IF a ∨ b THEN g", "undecided: it depends on b"),
+        ("ASK a: boolean GOAL g: number BY mean VOTER v OTHERWISE g = 2 END", "by the voters"),
+    ],
+)
+def test_a_failure_that_no_one_rule_decided_says_why(trial, rules, reason):
+    wrong = "{g: no}" if "¬" in rules else "{g: 1}"
+    assert reason in str(trial(one("{a: no}", wrong), rules))
+
+
 def test_a_true_rule_that_is_outranked_has_not_fired(trial):
     found = trial(one(SOUND.replace("no", "yes"), "{credit: deny}"))
     assert [rule.label for rule in found.unfired] == ["sound", "3"]
@@ -67,7 +81,6 @@ def test_a_true_rule_that_is_outranked_has_not_fired(trial):
             *(f"{{identity: {{scores: {{pseudomonas: {x}}}}}}}" for x in ("0.300", "0.3004")),
         ),
         (LEARNED, "{}", "{ripe: yes}", "{ripe: {value: yes, status: decided}}"),
-        (LEARNED, '{colour: "blue"}', "{ripe: {status: estimated}}", "{ripe: no}"),
         ("ASK c: on | off | 010 IF c = 010 THEN g", "{c: 010}", "{g: yes}", "{g: no}"),
         ("ASK c: on | off IF c = on THEN g", "{c: on}", "{g: true}", "{g: unknown}"),
         ("ASK t: text IF t IS KNOWN THEN g", '{t: "null"}', "{g: yes}", "{g: no}"),
@@ -157,12 +170,18 @@ def test_learned_rules_may_leave_an_input_untested(trial):
         assert trial(one("{colour: red, weight: 3}", "{ripe: yes}"), LEARNED)
 
 
+def test_an_unlisted_value_in_quotes_is_meant_and_is_noted(trial):
+    with pytest.warns(expertshell.Notice, match="yaml:1: colour: 'blue' .* counts as unknown"):
+        assert trial(one('{colour: "blue"}', "{ripe: {status: estimated}}"), LEARNED)
+
+
 def test_the_exit_codes_of_the_command(cli, folder):
     (folder / "kb.rules").write_text(CREDIT, encoding="utf-8")
     assert cli("test").code == cli("test", "kb.rules").code == 2
     (folder / "kb.cases.yaml").write_text(DENIED)
     for arguments in (), ("kb",), ("kb.rules",), ("kb.cases.yaml",), (".", "animals"):
         assert cli("test", *arguments).code == 0
+    assert cli("test", "kb.cases.yaml", "kb.rules").out.count("passed") == 1
     (folder / ".hidden").mkdir()
     (folder / ".hidden/other.cases.yaml").write_text(DENIED.replace("deny", "review"))
     assert cli("test").code == 0
