@@ -48,7 +48,7 @@ def fmt(
             continue
         records.append({"file": name, "changed": old != new})
         if old != new and not as_json and (is_trial or name != STDIN):
-            done = f"{name} is not formatted." if is_trial else f"Formatted {name}."
+            done = f"{cited(name)} is not formatted." if is_trial else f"Formatted {name}."
             say(_difference(name, old, new) if diff else done)
     clean = sum(not record["changed"] and "error" not in record for record in records)
     if as_json:

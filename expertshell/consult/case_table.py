@@ -1,5 +1,7 @@
 """Test cases as a table to learn from: a row for each, with its inputs and its expected values."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import yaml
@@ -8,7 +10,7 @@ from expertshell.consult.testfiles import NULLS, is_plain, written_cases
 from expertshell.consult.typed import DONT_KNOW
 from expertshell.language.nodes import scalar
 from expertshell.language.syntax import Source
-from expertshell.model.names import Vocabulary, counted, fold, listing
+from expertshell.model.names import Vocabulary, counted, fold, listing, misspelling_of
 from expertshell.tables import Table
 from expertshell.tables.table import Style
 
@@ -36,7 +38,7 @@ def case_table(source: Source) -> CaseTable:
                     elif columns is inputs:
                         inputs[name] = weighted[name] = None
             rows.append(row)
-    notes = []
+    notes = list(_slips(rows))
     if weighted:
         notes.append(f"The weighted answers to {listing(weighted, 'and')} count as unknown.")
     if with_facts := sum(bool(case.facts or case.withdrawn) for case in cases):
@@ -54,6 +56,16 @@ def case_table(source: Source) -> CaseTable:
         style=Style(untyped=True),
         outcomes=tuple(outcomes),
     )
+
+
+def _slips(rows: list[dict[str, str | None]]) -> Iterator[str]:
+    """A name that one case alone has, in place of a like one that others have."""
+    counts = Counter(name for row in rows for name in row)
+    common = [name for name, count in counts.items() if count > 1]
+    for row in rows:
+        for name in (name for name in row if counts[name] == 1):
+            if match := misspelling_of(name, (x for x in common if x not in row)):
+                yield f"Only one case has {name}. If it means {match}, correct it."
 
 
 def _cell(node: yaml.Node) -> str | None:

@@ -230,3 +230,13 @@ def test_one_goal_is_not_learned_from_another(folder):
     assert "twin" not in expertshell.learn("two.cases.yaml", "g", "id3").inputs
     measured = expertshell.evaluate("two.cases.yaml", "g", "id3", per_rule=True)
     assert "twin =" not in str(measured)
+
+
+def test_learning_tells_what_a_table_cannot_hold_and_what_looks_misspelt(cli, folder):
+    lines = [one(f"{{colour: {x}}}", f"{{g: {x}}}") for x in "abab"]
+    lines.append(one("{color: a, gram: {neg: 0.5}}", "{g: a}", "[parent(a, b)]"))
+    (folder / "x.cases.yaml").write_text("".join(lines))
+    told = cli("learn", "x.cases.yaml", "--target", "g", "--method", "id3").err
+    assert "Only one case has color. If it means colour" in told
+    assert "weighted answers to gram count as unknown" in told
+    assert "those of 1 case are unused" in told
