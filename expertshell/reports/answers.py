@@ -94,14 +94,19 @@ class Model:
         """`usual` is the baseline's answer, which stands in for a number that is not given."""
         self.base, self.goal, self.usual = base, goal, usual
         self.scorer = Scorer(Program(base), (goal,))
-        self.overlooked: list[str] = []  # notes on the last cases that were asked
+        # In the last cases that were asked: for each input, the rows of each value not listed.
+        self.unlisted: dict[str, dict[str, int]] = {}
+
+    @property
+    def overlooked(self) -> list[str]:
+        return [overlooked_note(*item) for item in self.unlisted.items()]
 
     def answers(self, cases: Cases, positive: int | None = None) -> Answers:
         """Rows are ranked by the score of the class `positive`, or by their number."""
         found = Predictions(self.scorer, cases.table, with_scores=bool(cases.labels))
         if found.faults:
             raise found.faults[min(found.faults)]
-        self.overlooked = [overlooked_note(*item) for item in found.overlooked.items()]
+        self.unlisted = found.overlooked
         verdicts, labels = found.scored[self.goal]
         if labels is None:
             value = np.where(np.isnan(verdicts.value), self.usual, verdicts.value)

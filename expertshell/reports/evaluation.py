@@ -140,17 +140,8 @@ def evaluate_base(
     suspects: bool = False,
 ) -> Evaluation:
     """`target` is the column of right answers, by default the one named as the goal is."""
-    goal = _find_goal(base, goal, target)
-    if target is None and table.find(goal) is None:
-        hint = f"Name the column of right answers as the target: {listing(table.names[::-1])}."
-        raise InputError(f"{table.origin} has no column {goal!r}", hint)
-    labels = _classes(base, goal)
-    cases, notes = read_cases(table, table.require(goal if target is None else target), labels)
-    model, ranked = Model(base, goal, cases.usual), positive_class(cases, positive)
-    if cases.target in (table.find(x.name) for x in model.scorer.inputs):
-        hint = "Name the column of right answers as the target."
-        raise InputError(f"the target {cases.target} is an input of these rules", hint)
-
+    model, cases, notes = set_up(base, table, target, goal)
+    ranked = positive_class(cases, positive)
     tests = [Tested(model, model.answers(cases, ranked))]
     trial = trial_of("rules", tests, cases, ranked)
     if per_rule:
@@ -159,7 +150,7 @@ def evaluate_base(
         found = find_suspects(cases, np.arange(len(cases.truth)), tests)
         trial = replace(trial, suspects=tuple(found.suspects))
 
-    notes = [*table.notes, *notes, *model.overlooked, *_cautions(base, cases, len(labels))]
+    notes += [*model.overlooked, *_strangers(model, cases), *flattery(base, cases)]
     return Evaluation(
         cases.target,
         len(cases.truth),
@@ -170,6 +161,23 @@ def evaluate_base(
         (trial,),
         tuple(dict.fromkeys(notes)),
     )
+
+
+def set_up(
+    base: RuleBase, table: Table, target: str | None, goal: str | None
+) -> tuple[Model, Cases, list[str]]:
+    """The goal that is meant, the rows to judge it on, and notes on how they were read."""
+    goal = _find_goal(base, goal, target)
+    if target is None and table.find(goal) is None:
+        hint = f"Name the column of right answers as the target: {listing(table.names[::-1])}."
+        raise InputError(f"{table.origin} has no column {goal!r}", hint)
+    labels = goal_classes(base, goal)
+    cases, notes = read_cases(table, table.require(goal if target is None else target), labels)
+    model = Model(base, goal, cases.usual)
+    if cases.target in (table.find(x.name) for x in model.scorer.inputs):
+        hint = "Name the column of right answers as the target."
+        raise InputError(f"the target {cases.target} is an input of these rules", hint)
+    return model, cases, [*table.notes, *notes]
 
 
 def _find_goal(base: RuleBase, goal: str | None, target: str | None) -> str:
@@ -188,7 +196,7 @@ def _find_goal(base: RuleBase, goal: str | None, target: str | None) -> str:
     return goals[0]
 
 
-def _classes(base: RuleBase, goal: str) -> tuple[Value, ...]:
+def goal_classes(base: RuleBase, goal: str) -> tuple[Value, ...]:
     domain = base.attribute[goal].domain
     if isinstance(domain, Number) or classes(domain):
         return classes(domain)
@@ -200,14 +208,19 @@ def _classes(base: RuleBase, goal: str) -> tuple[Value, ...]:
     return tuple(dict.fromkeys(values))
 
 
-def _cautions(base: RuleBase, cases: Cases, known_classes: int) -> list[str]:
-    notes = []
-    if strangers := cases.labels[known_classes:]:
-        rows = counted(int(np.count_nonzero(cases.truth >= known_classes)), "row")
-        notes.append(f"The rules never answer {listing(map(show, strangers))}: wrong in {rows}.")
-    if f" from {counted(len(cases.truth), 'row')}," in base.header.partition("\n")[0]:
-        notes.append(
-            "The rules were learned from as many rows as these. If they are the same rows, "
-            "the figures flatter them: cross-validate the method instead."
-        )
-    return notes
+def _strangers(model: Model, cases: Cases) -> list[str]:
+    known = len(goal_classes(model.base, model.goal))
+    if not (strangers := cases.labels[known:]):
+        return []
+    rows = counted(int(np.count_nonzero(cases.truth >= known)), "row")
+    return [f"The rules never answer {listing(map(show, strangers))}: wrong in {rows}."]
+
+
+def flattery(base: RuleBase, cases: Cases) -> list[str]:
+    """A caution, if the rules may have been learned from these very rows."""
+    if f" from {counted(len(cases.truth), 'row')}," not in base.header.partition("\n")[0]:
+        return []
+    return [
+        "The rules were learned from as many rows as these. If they are the same rows, "
+        "the figures flatter them: cross-validate the method instead."
+    ]

@@ -79,11 +79,16 @@ def _with_ranking(counts: Measures, parts: Sequence[Answers], positive: int | No
 
 
 def lift(responses: Array, scores: Array) -> float:
-    """The mean response of the best-scored tenth over that of all. Equal scores share alike."""
+    """The mean response of the best-scored tenth over that of all."""
+    return float(gains(responses, scores, np.array([TOP_SHARE]))[0] / TOP_SHARE)
+
+
+def gains(responses: Array, scores: Array, shares: Array) -> Array:
+    """The part of all response in each best-scored share of the rows. Equal scores share alike."""
     _, groups = np.unique(-scores, return_inverse=True)
     rows = np.append(0, np.bincount(groups).cumsum())
     response = np.append(0, np.bincount(groups, responses).cumsum())
-    return float(np.interp(TOP_SHARE * rows[-1], rows, response) / response[-1] / TOP_SHARE)
+    return np.asarray(np.interp(shares * rows[-1], rows, response) / response[-1])
 
 
 def positive_class(cases: Cases, wanted: object) -> int | None:
