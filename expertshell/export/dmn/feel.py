@@ -1,0 +1,199 @@
+"""Names, values, expressions and cells in FEEL, the language of DMN."""
+
+import re
+import unicodedata
+from datetime import date
+from decimal import Decimal
+
+from expertshell.export.firsthit.steps import Names, Plan
+from expertshell.model.base import RuleBase
+from expertshell.model.conditions import (
+    And,
+    AtLeast,
+    Comparison,
+    Condition,
+    Constant,
+    Expression,
+    Known,
+    Membership,
+    Not,
+    Operation,
+    Or,
+    Reference,
+)
+from expertshell.model.values import Value
+
+# The keywords, the functions that we call, and the words that begin a longer name of FEEL's own.
+RESERVED = """
+    and between else every external false for function if in instance not null of or return
+    satisfies some then true abs ceiling date duration floor max min replace sqrt string sum time
+    days upper years
+""".split()
+
+_LETTERS = "A-Za-z\u00c0-\u02ff\u0370-\u1fff\u3041-\ud7ff"
+_SIGNS = {"=": "=", "≠": "!=", "<": "<", "≤": "<=", ">": ">", "≥": ">="}
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
+_SPACE = r"[\\s\u00A0\u3000]+"
+_TEMPLATES = {
+    "neg": "(-{0})",
+    "^": "({0} ** {1})",
+    "days": "({0} - {1}).days",
+    "year": "{0}.year",
+    "month": "{0}.month",
+    "day": "{0}.day",
+    "later": '({0} + duration("P" + string({1}) + "D"))',
+    "earlier": '({0} - duration("P" + string({1}) + "D"))',
+    "folded": f'upper case(replace(replace({{0}}, "{_SPACE}", " "), "^ | $", ""))',
+}
+
+
+def identifiers(base: RuleBase) -> tuple[dict[str, str], Names]:
+    """What each attribute is called in FEEL. Those that can keep their names choose first."""
+    names = Names(RESERVED, gap="_")
+    wishes = {name: word(name) for name in base.attribute}
+    order = sorted(wishes, key=lambda name: wishes[name] != name)
+    return {name: names.fresh(wishes[name]) for name in order}, names
+
+
+def word(name: str) -> str:
+    """A name that every engine reads as one word: not all allow the spaces that FEEL does."""
+    letters = (x if unicodedata.category(x)[0] in "LMN" else "_" for x in name)
+    text = re.sub(f"[^0-9{_LETTERS}]+", "_", "".join(letters)).strip("_") or "name"
+    return f"_{text}" if text[0] in "0123456789" else f"{text}_" if text in RESERVED else text
+
+
+def literal(value: Value) -> str:
+    match value:
+        case bool():
+            return "true" if value else "false"
+        case date():
+            return f'date("{value}")'
+        case str():
+            # Some engines read a \u escape on into any digits that follow it.
+            awkward = r'["\\\n\r\t]|[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff][0-9a-fA-F]*'
+            return f'"{re.sub(awkward, _escaped, value)}"'
+    # FEEL had no exponents before DMN 1.5.
+    return f"{Decimal(repr(value + 0)):f}".removesuffix(".0")
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return _ESCAPES.get(match[0]) or "".join(f"\\u{ord(x):04X}" for x in match[0])
+
+
+def unary_tests(cell: Condition) -> str | None:
+    """The tests of one field as a cell of a table, if they have that form."""
+    match cell:
+        case Known():
+            return "not(null)"
+        case Not(Membership(_, values)) | And((Known(), Not(Membership(_, values)))):
+            return f"not(null, {', '.join(map(literal, values))})"
+        case Or((Not(Known()), Not(Membership(_, values)))):
+            return f"not({', '.join(map(literal, values))})"
+    return _positive_tests(cell)
+
+
+def _positive_tests(cell: Condition) -> str | None:
+    match cell:
+        case Not(Known()):
+            return "null"
+        case Membership(_, values):
+            return ", ".join(map(literal, values))
+        case Comparison(_, sign, Constant(value)):
+            return f"{_SIGNS[sign]} {literal(value)}"
+        case Or(parts):
+            tests = list(map(_positive_tests, parts))
+            return None if None in tests else ", ".join(map(str, tests))
+        case And((Known(), Comparison() | Membership() as test)):
+            return _positive_tests(test)
+        case And(parts):
+            return _interval([part for part in parts if not isinstance(part, Known)])
+    return None
+
+
+def _interval(parts: list[Condition]) -> str | None:
+    match sorted(parts, key=lambda part: getattr(part, "comparator", "") in "<≤"):
+        case [
+            Comparison(_, ">" | "≥" as above, Constant(low)),
+            Comparison(_, "<" | "≤" as below, Constant(high)),
+        ] if low < high:  # type: ignore[operator]
+            return f"{'(['[above == '≥']}{literal(low)}..{literal(high)}{')]'[below == '≤']}"
+    return None
+
+
+class Feel:
+    """Writes expressions over a plan's fields, and notes which inputs and decisions they read."""
+
+    def __init__(self, base: RuleBase, plan: Plan) -> None:
+        self.variables, names = identifiers(base)
+        self.terms = {x.name: x.rows[0].values[0] for x in plan.steps if x.is_term}
+        self.components: dict[str, tuple[str, str]] = {}  # a field's step, and its name in that
+        for step in plan.steps:
+            if step.name not in self.variables and not step.is_term:
+                self.variables[step.name] = names.fresh(word(step.name))
+            if len(step.outputs) > 1:
+                own = Names([], gap="_")
+                for output in step.outputs:
+                    self.components[output.name] = step.name, own.fresh(word(output.heading))
+        self.owners = {output.name: step.name for step in plan.steps for output in step.outputs}
+        self.read: dict[str, None] = {}
+
+    def field(self, name: str) -> str:
+        if term := self.terms.get(name):
+            return self.expression(term)
+        owner = self.owners.get(name, name)
+        self.read[owner] = None
+        component = f".{self.components[name][1]}" if name in self.components else ""
+        return self.variables[owner] + component
+
+    def expression(self, node: Expression | None) -> str:
+        match node:
+            case Constant(value):
+                return literal(value)
+            case Reference(name):
+                return self.field(name)
+            case Operation("later" | "earlier" as way, (day, Constant(days))):
+                sign = "+" if way == "later" else "-"
+                return f'({self.expression(day)} {sign} duration("P{literal(days)}D"))'
+            case Operation(sign, (left, right)) if sign in _BINDING:
+                binding = _BINDING[sign]
+                return f"{self._operand(left, binding)} {sign} {self._operand(right, binding + 1)}"
+            case Operation(operator, operands) if operator in _TEMPLATES:
+                return _TEMPLATES[operator].format(*(self._operand(x, 3) for x in operands))
+            case Operation(function, operands):
+                arguments = ", ".join(map(self.expression, operands))
+                return f"{'ceiling' if function == 'ceil' else function}({arguments})"
+        return "null"
+
+    def condition(self, node: Condition) -> str:
+        """True where the condition is. To FEEL null is a value, which differs from all others."""
+        match node:
+            case Known(name) | Not(Known(name)):
+                return f"{self.field(name)} {'=' if isinstance(node, Not) else '!='} null"
+            case Membership(subject, (value,)):
+                return f"{self.expression(subject)} = {literal(value)}"
+            case Membership(subject, values):
+                return f"{self.expression(subject)} in ({', '.join(map(literal, values))})"
+            case Not(Membership(subject) as part):
+                return f"({self.expression(subject)} != null and not({self.condition(part)}))"
+            case Comparison(left, sign, right):
+                one, other = self.expression(left), self.expression(right)
+                test = f"{one} {_SIGNS[sign]} {other}"
+                is_safe = isinstance(right, Constant)
+                return test if is_safe else f"({one} != null and {other} != null and {test})"
+            case AtLeast(count, parts):
+                counts = ", ".join(f"if {self.condition(part)} then 1 else 0" for part in parts)
+                return f"sum([{counts}]) >= {count}"
+        assert isinstance(node, And | Or)
+        texts = (
+            f"({self.condition(x)})" if isinstance(x, And | Or) else self.condition(x)
+            for x in node.parts
+        )
+        return (" and " if isinstance(node, And) else " or ").join(texts)
+
+    def _operand(self, node: Expression, binding: int) -> str:
+        if isinstance(node, Reference) and (term := self.terms.get(node.name)):
+            node = term
+        text = self.expression(node)
+        is_loose = isinstance(node, Operation) and _BINDING.get(node.operator, 3) < binding
+        return f"({text})" if is_loose or (isinstance(node, Constant) and text[0] == "-") else text
