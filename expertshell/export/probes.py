@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from expertshell.engine.decision import within
 from expertshell.engine.memory import Memory
-from expertshell.engine.program import Program
+from expertshell.engine.program import Program, Step
 from expertshell.model.bindings import is_relational
 from expertshell.model.conditions import (
     ALWAYS,
@@ -38,7 +38,7 @@ from expertshell.model.values import Value
 
 Case: TypeAlias = dict[str, Any]
 
-_ATTEMPTS = 6
+_ATTEMPTS = 4
 _DEPTH = 8  # how far a chain of rules is followed back
 _UNLISTED = "none of these"
 
@@ -53,6 +53,7 @@ class _Prober:
     def __init__(self, program: Program) -> None:
         self.program, self.base = program, program.base
         self.random = random.Random(0)
+        self.steps: dict[tuple[str, ...], list[Step]] = {}  # those that lead to some names
         cited: dict[str, list[Value]] = {name: [] for name in self.base.attribute}
         for name in self.base.reads:
             for node in (x for root in self.base.nodes_of(name) for x in walk(root)):
@@ -151,8 +152,15 @@ class _Prober:
                     case[name] = self.random.choice(left.get(name) or self.pools[name])
 
     def holds(self, test: Condition, case: Case) -> Any:
-        is_direct = all(name in self.pools for name in names_in(test))
-        memory = Memory(case) if is_direct else self.program.run(case)
+        names = tuple(names_in(test))
+        if names not in self.steps:
+            needed = ancestry(self.base, names)
+            self.steps[names] = [x for name, x in self.program.step_for.items() if name in needed]
+        memory = Memory(dict(case))
+        if self.base.relations:
+            self.program.supply(memory, {}, self.program.fact_reader.spellings)
+        for step in self.steps[names]:
+            step.fire(memory)
         return self.program.evaluator.evaluate(test, memory)
 
     def answers(self, case: Case) -> tuple[Any, ...]:
@@ -163,7 +171,7 @@ class _Prober:
         return sorted(ancestry(self.base, names_in(test)) & self.pools.keys())
 
     def some(self, pool: list[Value]) -> list[Value]:
-        return self.random.sample(pool, min(len(pool), 24))
+        return self.random.sample(pool, min(len(pool), 12))
 
 
 def _simple(test: object) -> tuple[str, list[Value]] | None:

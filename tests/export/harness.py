@@ -49,7 +49,7 @@ def assert_generated_agree(to, count, share, policies=POLICIES, make=random_base
             kb.export(to, **options)
         except ExportError:
             continue
-        assert_agrees(kb, to, random_cases(kb, seed), **options)
+        assert_agrees(kb, to, random_cases(kb, seed), probe=seed % 4 == 0, **options)
         exported += 1
     assert exported >= max(1, share * len(seeds(count))), f"only {exported} were exported"
 

@@ -1,0 +1,176 @@
+"""A base as a Python module that needs only the standard library."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import fields
+
+from expertshell.engine.certainty import Certainty
+from expertshell.engine.decision import Decision, Formula
+from expertshell.engine.voting import Election
+from expertshell.export.outline import Outline, Step, evidence, ranked
+from expertshell.export.python import runtime
+from expertshell.export.python.bundling import bundle
+from expertshell.export.python.terms import Terms, literal
+from expertshell.model import domains
+from expertshell.model.base import RuleBase
+from expertshell.model.conditions import Constant, Expression, Node
+from expertshell.model.domains import Choice, Domain, Unlisted
+from expertshell.model.rules import Attribute, Policy, Rule
+
+_OPENING = '''"""Rules exported by expertshell. Needs Python 3.11 or later, and nothing else.
+
+Call `decide(case)`. The rules follow it; the rest is the same in every export.
+"""'''
+
+_DECIDE = '''def decide(case: dict) -> dict:
+    """Each goal's value or None, and its status: decided, estimated, undecided or conflict.
+
+    An input that is absent, None or empty is unknown. A value outside its type makes the status
+    invalid, and `read` says why. A key that is a slip for an absent input raises ValueError.
+    """
+    cells = inputs().cells(case)
+    try:
+        known = inputs().values(cells)
+    except InputError:
+        return {invalid}
+{steps}
+    return {answers}
+
+
+def read(case: dict) -> dict:
+    """The inputs as the rules see them. Raises ValueError for a value outside its type."""
+    return inputs().values(inputs().cells(case))
+
+
+@cache
+def inputs():
+    domains = {inputs}
+    return Inputs(domains, others={others})
+
+
+@cache
+def derived():
+    return {derived}'''
+
+_RULER = "# " + "-" * 98
+
+
+def write_python(base: RuleBase) -> str:
+    own = _Writer(Outline(base, "Python")).code()
+    used = {x.id for x in ast.walk(ast.parse(own)) if isinstance(x, ast.Name)}
+    imports, shared = bundle((x.__name__, name) for x in (runtime, domains) for name in used)
+    imports += "\nfrom functools import cache"
+    divider = f"{_RULER}\n# How expertshell reads values and weighs rules.\n{_RULER}"
+    return f"{_OPENING}\n\n{imports}\n\n\n{own}\n\n\n{divider}\n\n{shared}\n"
+
+
+class _Writer:
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self.functions: dict[str, str] = {}
+
+    def code(self) -> str:
+        outline = self.outline
+        steps = ["answers, types = {}, derived()"]
+        if any(isinstance(step, Certainty) for step in outline.steps):
+            steps.append("beliefs = {name: {} for name in types}")
+        steps += [line for step in outline.steps for line in self.step(step)]
+        invalid, answers = {}, {}
+        for goal, (value, status) in outline.keys().items():
+            answer = f"answers[{literal(goal)}]"
+            invalid |= {value: "None", status: '"invalid"'}
+            answers |= {value: f"{answer}.value", status: f"{answer}.status"}
+        read = {x.name: _domain(x.domain) for x in outline.inputs}
+        decide = _DECIDE.format(
+            invalid=_dictionary(invalid, 2),
+            steps="\n".join(f"    {line}".rstrip() for line in steps),
+            answers=_dictionary(answers),
+            inputs=_dictionary(read),
+            others=literal(tuple(name for name in outline.base.attribute if name not in read)),
+            derived=_dictionary(
+                {x.attribute.name: _domain(x.attribute.domain) for x in outline.steps}
+            ),
+        )
+        return "\n\n\n".join([decide, *self.functions.values()])
+
+    def step(self, step: Step) -> Iterator[str]:
+        attribute, name = step.attribute, literal(step.attribute.name)
+        start, domain = f"answers[{name}] = ", f"types[{name}]"
+        yield ""
+        match step:
+            case Formula():
+                yield f"# {self.outline.caption(attribute)}"
+                yield f"{start}by_formula({self.value(attribute, step.formula, domain)})"
+            case Decision():
+                yield f"{start}by_rank({domain}, {self.ranked_rules(step, attribute.name)})"
+            case Certainty():
+                yield f"{start}by_certainty({domain}, beliefs[{name}], {self.weighed_rules(step)})"
+            case Election():
+                yield "voters = ["
+                for voter, decision in step.voters:
+                    yield f"    ({voter.weight!r}, {self.ranked_rules(decision, voter.name)}),"
+                yield "]"
+                yield f"{start}by_voters({domain}, {literal(str(attribute.policy))}, voters)"
+        yield f"known[{name}] = answers[{name}].firm"
+
+    def value(self, source: Rule | Attribute, node: Node, domain: str) -> str:
+        terms = Terms(self.outline, source)
+        if not isinstance(node, Expression):
+            return terms.condition(node)
+        is_stated = isinstance(node, Constant) and isinstance(source, Rule)
+        return literal(node.value) if is_stated else f"fitted({domain}, {terms.expression(node)})"  # type: ignore[union-attr]
+
+    def ranked_rules(self, decision: Decision, title: str) -> str:
+        lines, rules = [], ranked(decision)
+        domain = f"derived()[{literal(decision.attribute.name)}]"
+        for rule, rank in rules:
+            parts = [self.value(rule, rule.terms[0], domain)]
+            parts += [f"rank={rank}"] if rules[-1].rank > 1 else []
+            if rule.support:
+                counts = (f"{literal(x)}: {count!r}" for x, count in rule.support.counts)
+                parts.append(f"support={{{', '.join(counts)}}}")
+            lines += self.comments(rule)
+            if rule.is_default:
+                lines.append(f"yield Rule(True, {', '.join(parts)})")
+            else:
+                condition = Terms(self.outline, rule).condition(rule.condition)
+                lines.append(f"if (holds := {condition}) is not False:")
+                lines.append(f"    yield Rule(holds, {', '.join(parts)})")
+        is_voter = decision.attribute.policy in (Policy.VOTE, Policy.MEAN)
+        return self.function(f"{'voter' if is_voter else 'rules_for'}_{title}", "known", lines)
+
+    def weighed_rules(self, step: Certainty) -> str:
+        lines = []
+        for rule in step.rules:
+            premise = Terms(self.outline, rule).premise(self.outline.premise(rule.condition))
+            lines += self.comments(rule)
+            lines.append(f"yield {premise}, {', '.join(map(literal, evidence(rule)))}")
+        return self.function(f"rules_for_{step.attribute.name}", "known, beliefs", lines)
+
+    def comments(self, rule: Rule) -> list[str]:
+        because = [f"# because {literal(rule.because)}"] if rule.because else []
+        return [f"# {self.outline.caption(rule)}", *because]
+
+    def function(self, title: str, parameters: str, lines: list[str]) -> str:
+        """Defines a generator of rules, and gives the call of it."""
+        name = re.sub(r"[^a-z0-9]+", "_", title.lower()).strip("_")[:60]
+        name += f"__{len(self.functions) + 1}" if name in self.functions else ""
+        body = "\n".join(f"    {line}" for line in lines or ["yield from ()"])
+        self.functions[name] = f"def {name}({parameters}):\n{body}"
+        return f"{name}({parameters})"
+
+
+def _dictionary(entries: dict[str, str], depth: int = 1) -> str:
+    margin = "    " * depth
+    lines = "".join(f"{margin}    {literal(key)}: {text},\n" for key, text in entries.items())
+    return f"{{\n{lines}{margin}}}"
+
+
+def _domain(domain: Domain) -> str:
+    parts = [literal(domain.values)] if isinstance(domain, Choice) else []
+    for field in fields(domain)[len(parts) :]:
+        if (value := getattr(domain, field.name)) != field.default:
+            text = f"Unlisted.{value.name}" if isinstance(value, Unlisted) else literal(value)
+            parts.append(f"{field.name}={text}")
+    return f"{type(domain).__name__}({', '.join(parts)})"
