@@ -14,6 +14,7 @@ from expertshell.consult.consultation import Consultation, Question
 from expertshell.consult.explanation import Explanation
 from expertshell.consult.result import Result
 from expertshell.engine.memory import Status
+from expertshell.language.formatter import format_rules
 from expertshell.model.errors import (
     Error,
     ExportError,
@@ -39,6 +40,7 @@ __all__ = [
     "RuleError",
     "Status",
     "evaluate",
+    "format_rules",
     "from_network",
     "from_perceptron",
     "from_sklearn",

@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from expertshell.consult.consultation import Consultation
@@ -10,10 +11,10 @@ from expertshell.consult.result import Result
 from expertshell.engine.program import Program
 from expertshell.engine.supply import Facts
 from expertshell.examples import cited, locate_base, locate_scenes, locate_table
+from expertshell.export.formats import FORMATS, write
 from expertshell.files import PathLike, read_text, write_text
-from expertshell.language.loading import TREE_SUFFIXES, read_base
-from expertshell.language.printer import print_base
-from expertshell.language.seal import guard, sealed
+from expertshell.language.loading import read_base
+from expertshell.language.seal import guard
 from expertshell.language.syntax import Source
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError, Notice
@@ -23,18 +24,25 @@ from expertshell.model.rules import Rule
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from expertshell.analysis.checking import Check
+    from expertshell.analysis.difference import Difference
     from expertshell.engine.predictions import Predictions
     from expertshell.engine.scoring import Scorer
+    from expertshell.export.verification import Verification
     from expertshell.learners.findings import Report
     from expertshell.reports.evaluation import Evaluation
-    from expertshell.tables import TableSource
+    from expertshell.reports.trial import Trial
+    from expertshell.tables import Table, TableSource
 
 
 class KnowledgeBase:
     """Rules and the engine compiled from them. Immutable, picklable, safe between threads."""
 
-    def __init__(self, base: RuleBase, report: "Report | None" = None) -> None:
+    def __init__(
+        self, base: RuleBase, report: "Report | None" = None, path: Path | None = None
+    ) -> None:
         self._base = base
+        self._path = path
         self._program: Program | None = None
         self._report = report
         self._scorers: dict[tuple[str, ...], Scorer] = {}
@@ -120,13 +128,11 @@ class KnowledgeBase:
         """What `predict` and `score` are made from. It lists invalid rows rather than raising."""
         from expertshell.engine.predictions import Predictions
         from expertshell.engine.scoring import Scorer
-        from expertshell.tables import read_table
 
         goals = goals or self._attribute_goals()
         if goals not in self._scorers:
             self._scorers[goals] = Scorer(self.program, goals)
-        rows = read_table(locate_table(table))
-        return Predictions(self._scorers[goals], rows, facts, estimate, scores)
+        return Predictions(self._scorers[goals], self._read(table), facts, estimate, scores)
 
     def evaluate(
         self, table: "TableSource", target: str | None = None, **options: Any
@@ -136,15 +142,54 @@ class KnowledgeBase:
         The options are `goal`, `positive`, `per_rule` and `suspects`.
         """
         from expertshell.reports.evaluation import evaluate_base
-        from expertshell.tables import read_table
 
-        return _noted(evaluate_base(self._base, read_table(locate_table(table)), target, **options))
+        return _noted(evaluate_base(self._base, self._read(table), target, **options))
 
-    def export(self, to: str = "rules") -> str:
-        """The base as text in another format."""
-        if to not in EXPORTS:
-            raise InputError(f"there is no format called {to}", f"Choose {listing(EXPORTS)}.")
-        return EXPORTS[to](self._base)
+    def check(self, **options: Any) -> "Check":
+        """The conflicts, gaps and dead knowledge in the rules, each proved by a case."""
+        from expertshell.analysis.checking import check
+
+        return check(self.program, **options)
+
+    def diff(
+        self, other: "KnowledgeBase", table: "TableSource" = None, **options: Any
+    ) -> "Difference":
+        """Whether two bases decide alike and, given a table, which of its rows change."""
+        from expertshell.analysis.difference import diff
+
+        rows = None if table is None else self._read(table)
+        return diff(self.program, other.program, rows, **options)
+
+    def test(self, cases: PathLike | None = None) -> "Trial":
+        """Run a file of test cases, by default the one beside the rules."""
+        from expertshell.examples import locate_cases
+        from expertshell.reports.trial import try_cases
+
+        return try_cases(self.program, cases or locate_cases(self._path))
+
+    def show(self, to: str = "text", view: str | None = None, **options: Any) -> str:
+        """The base as a tree, a table, a chain of rules or a net: in text, SVG, DOT or Mermaid."""
+        from expertshell.export.pictures import draw
+
+        return draw(self._base, to, view, **options)
+
+    def page(self, table: "TableSource" = None, target: str | None = None, **options: Any) -> str:
+        """One HTML page for a reviewer: the rules, their picture, findings and scores."""
+        from expertshell.reports.page import write_page
+
+        rows = None if table is None else self._read(table)
+        return write_page(self.program, rows, target, **options)
+
+    def export(self, to: str = "rules", **options: Any) -> str:
+        """The base as text in another format. `sql` takes `dialect` and `table`."""
+        return write(self._base, to, **options)
+
+    def verify(self, to: str, rows: "TableSource" = None, **options: Any) -> "Verification":
+        """Run an export in its own engine, on these rows and at each threshold, and compare."""
+        from expertshell.export.verification import verify
+
+        table = None if rows is None else self._read(rows)
+        return verify(self.program, to, table, **options)
 
     def save(self, path: PathLike, force: bool = True) -> None:
         """Write a rule file, whole or not at all. Without `force`, spare one edited by hand."""
@@ -170,6 +215,12 @@ class KnowledgeBase:
     def __reduce__(self) -> tuple[type["KnowledgeBase"], tuple[RuleBase]]:
         return KnowledgeBase, (self._base,)
 
+    def _read(self, table: "TableSource") -> "Table":
+        from expertshell.engine.predictions import words_of
+        from expertshell.tables import read_table
+
+        return read_table(locate_table(table), expected=words_of(self._base))
+
     def _attribute_goals(self) -> tuple[str, ...]:
         goals = tuple(goal for goal in self.goals if goal in self._base.attribute)
         if not goals:
@@ -183,27 +234,17 @@ class KnowledgeBase:
         return name
 
 
-def _tree_text(base: RuleBase) -> str:
-    from expertshell.language.tree_printer import print_tree  # spares rule files PyYAML's import
-
-    return sealed(print_tree(base))
-
-
-EXPORTS: dict[str, Callable[[RuleBase], str]] = {
-    "rules": lambda base: sealed(print_base(base)),
-    "yaml": _tree_text,
-}
-
-
 def format_of(path: PathLike) -> str:
     """The format in which a base is saved under this name."""
-    return "yaml" if str(path).lower().endswith(TREE_SUFFIXES) else "rules"
+    name = str(path).lower()
+    return next((x for x in ("yaml", "json") if name.endswith(FORMATS[x].suffixes)), "rules")
 
 
 def load(path: PathLike) -> KnowledgeBase:
     """Read a `.rules` file or a `.yaml` tree. A bundled example can be given by its name."""
     found = locate_base(path)
-    return parse(read_text(found), cited(found))
+    base = read_base(Source(cited(found), read_text(found)))
+    return KnowledgeBase(base, path=Path(found).absolute())
 
 
 def parse(text: str, name: str = "<text>") -> KnowledgeBase:

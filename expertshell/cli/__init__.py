@@ -8,11 +8,15 @@ from typing import Annotated
 
 import typer
 
+from expertshell.files import ending_tidily
 from expertshell.model.errors import Error
 from expertshell.screen import say, tell, telling_notices
 
 # Each is a function of that name, in a module of that name.
-COMMANDS = ("consult", "run", "predict", "learn", "evaluate", "teach", "examples")
+COMMANDS = (
+    *("consult", "run", "predict", "learn", "evaluate", "teach"),
+    *("check", "test", "fmt", "diff", "show", "report", "export", "examples"),
+)
 
 
 def _app(arguments: list[str]) -> typer.Typer:
@@ -48,7 +52,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        with telling_notices():
+        with ending_tidily(), telling_notices():
             _app(arguments)(arguments, prog_name="expertshell")
     except Error as error:
         tell(f"error: {error}")

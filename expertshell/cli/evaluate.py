@@ -7,7 +7,8 @@ import typer
 from expertshell import api, learners
 from expertshell.cli.learn import Target, declare_option, learner_options, required_target
 from expertshell.cli.options import Json, say_json, with_options, with_reading
-from expertshell.examples import BASES, locate_table
+from expertshell.engine.predictions import words_of
+from expertshell.examples import BASES, is_cases_file, locate_table
 from expertshell.model.errors import InputError
 from expertshell.reports.curves import picture_format
 from expertshell.reports.evaluation import TOP, evaluate_base
@@ -64,7 +65,7 @@ def evaluate(
 ) -> None:
     """Measure rules on a table, or compare methods on rows that they did not learn from."""
     *bases, table = sources
-    if len(bases) > 1 or table.lower().endswith(BASES):
+    if len(bases) > 1 or (table.lower().endswith(BASES) and not is_cases_file(table)):
         raise InputError("evaluate takes a table, or rules and then a table", "Write KB TABLE.")
     if picture:
         picture_format(picture)
@@ -72,7 +73,8 @@ def evaluate(
     plan: dict[str, Any] = {"method": method, "folds": folds, "holdout": holdout}
     if bases:
         _refuse_learning(plan | {"curve": curve or None, "picture": picture} | options)
-        kb, rows = api.load(bases[0]), read_table(locate_table(table), **reading)
+        kb = api.load(bases[0])
+        rows = read_table(locate_table(table), expected=words_of(kb.base), **reading)
         evaluation = evaluate_base(kb.base, rows, target, goal=goal, **parts)
     else:
         if goal:

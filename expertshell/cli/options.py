@@ -47,7 +47,7 @@ _READING = {
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
     ],
     "sheet": Annotated[str | None, typer.Option(help="The sheet of a workbook.")],
-    "header": Annotated[int | None, typer.Option(help="The line that has the column names.")],
+    "header": Annotated[int | None, typer.Option(help="The line of the column names; 0 if none.")],
 }
 
 
