@@ -1,6 +1,7 @@
 """Timing, and the Markdown tables that the benchmarks print."""
 
 import time
+from typing import NamedTuple
 
 
 def best(work, repeats=5):
@@ -27,3 +28,13 @@ def row(*cells):
     texts = (f"{cell:,.3g}" if isinstance(cell, float) and cell < 1000 else cell for cell in cells)
     texts = (f"{cell:,.0f}" if isinstance(cell, float | int) else cell for cell in texts)
     print(f"| {' | '.join(texts)} |", flush=True)
+
+
+class Race(NamedTuple):
+    """One row of the speed table. The times are in seconds."""
+
+    work: str
+    ours: float
+    peer: str
+    theirs: float
+    goal: float | None = None  # the ratio that we aim for

@@ -27,7 +27,8 @@ def check_console(block, cli):
         assert program == "expertshell"
         ran = cli(*arguments, stdin="".join(re.findall(r"(?m)^> (.*\n)", expected)))
         shown = ran.err + ran.out
-        assert ran.code == 0 or "error:" in expected, shown
+        may_find = arguments[0] in ("check", "test", "fmt", "diff")
+        assert ran.code <= may_find or "error:" in expected, shown
         matches = (
             doctest.OutputChecker().check_output(expected, x, FLAGS) for x in (shown, ran.out)
         )

@@ -71,7 +71,7 @@ class BulkDecision:
         self.labels = (
             None if self.is_numeric else estimates.classes(domain) or (*decision.concluding,)
         )
-        self._computed = [x for x, rule in enumerate(rules) if type(rule.terms[0]) is not Constant]
+        self.computed = [x for x, rule in enumerate(rules) if type(rule.terms[0]) is not Constant]
         self._levels = [
             list(x) for _, x in groupby(range(self.size), lambda x: decision.rank(rules[x]))
         ]
@@ -79,24 +79,25 @@ class BulkDecision:
         self._numbers = np.array([*(rule.number for rule in rules), 0], np.int32)
         self._statuses = np.array([DECIDED] * self.size + [UNDECIDED], np.uint8)
         self.supported = np.array([bool(rule.support) for rule in rules], np.bool_)
-        self._values, self._support, self._fallback = self._tabulate()
+        self.values, self._support, self._fallback = self._tabulate()
         own = np.where(self._support.any(1, keepdims=True), self._support, self._fallback)
         self.shares = np.vstack([normalised(own), np.zeros(own.shape[1])])
 
+    @cached_property
+    def _sieve(self) -> Sieve:
         contested = [
             len(level) > 1
-            and (bool(self.supported[level].any()) or len(set(self._values[level])) > 1)
+            and (bool(self.supported[level].any()) or len(set(self.values[level])) > 1)
             for level in self._levels
         ]
-        self._sieve = Sieve(
-            [x.condition for x in rules], list(zip(self._levels, contested, strict=True))
-        )
+        levels = list(zip(self._levels, contested, strict=True))
+        return Sieve([rule.condition for rule in self.rules], levels)
 
     def quick(self, block: Block, with_scores: bool) -> tuple[Verdicts, Array]:
         first, in_doubt = self.first_possible(block)
         scores = self.shares[first] if with_scores else None
         value = self.conclusions(block, first)
-        if self._computed:
+        if self.computed:
             in_doubt = in_doubt | (np.isnan(value) & (first < self.size))
         return Verdicts(self._statuses[first], value, self._numbers[first], scores), in_doubt
 
@@ -111,8 +112,8 @@ class BulkDecision:
         return Descent(tree, self.size) if tree else None
 
     def conclusions(self, block: Block, first: Array) -> Array:
-        values = self._values.take(first)
-        for position in self._computed:
+        values = self.values.take(first)
+        for position in self.computed:
             rows = np.flatnonzero(first == position)
             values[rows] = numbers_within(
                 block.take(rows), self.rules[position].terms[0], self.domain
@@ -133,13 +134,13 @@ class BulkDecision:
     def settle(self, block: Block, standing: _Standing) -> Verdicts:
         true, in_play = standing
         top = true.argmax(0)
-        values = self._values[:-1, None]
-        if self._computed:
+        values = self.values[:-1, None]
+        if self.computed:
             values = np.repeat(values, block.size, axis=1)
-            for position in self._computed:
+            for position in self.computed:
                 values[position] = numbers_within(block, self.rules[position].terms[0], self.domain)
         values = np.broadcast_to(values, true.shape)
-        firm = true & (values == values) if self._computed else true
+        firm = true & (values == values) if self.computed else true
         value = values[firm.argmax(0), np.arange(block.size)]
         differs = values != value
         is_unbeatable = self._ranks[in_play.argmax(0)] == self._ranks[top]
@@ -163,7 +164,7 @@ class BulkDecision:
         )
         scores[status >= UNDECIDED] = 0
         value = np.select(
-            [status == DECIDED, status == ESTIMATED], [value, estimate], self._values[-1]
+            [status == DECIDED, status == ESTIMATED], [value, estimate], self.values[-1]
         )
         return Verdicts(status, value, np.where(status == DECIDED, self._numbers[top], 0), scores)
 

@@ -1,6 +1,7 @@
 """The policies `vote` and `mean`, for a block of rows at once."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -17,14 +18,19 @@ from expertshell.engine.bulk import (
     normalised,
     withhold,
 )
+from expertshell.engine.evaluation import Evaluator
+from expertshell.engine.poll import Poll, find_poll
 from expertshell.engine.voting import Election
 from expertshell.model.rules import Rule
 from expertshell.model.values import Value
 from expertshell.tables.column import MISSING
 
+_MANY_VOTERS = 8
+
 
 class BulkElection:
-    def __init__(self, election: Election) -> None:
+    def __init__(self, evaluator: Evaluator, election: Election) -> None:
+        self._evaluator = evaluator
         self._voters = [BulkDecision(decision) for _, decision in election.voters]
         self._weights = [voter.weight for voter, _ in election.voters]
         self._by_shares = election.by_shares
@@ -42,6 +48,25 @@ class BulkElection:
         self._shares, self._prospects = tabulate(election.shares), tabulate(election.prospect)
 
     def quick(self, block: Block, with_scores: bool) -> tuple[Verdicts, Array]:
+        if self._poll:
+            totals, in_doubt = self._poll.totals(block)
+            if len(rows := np.flatnonzero(in_doubt)):
+                totals[rows], in_doubt[rows] = self._ask_each(block.take(rows))
+        else:
+            totals, in_doubt = self._ask_each(block)
+        return self._count(totals), in_doubt
+
+    @cached_property
+    def _poll(self) -> Poll | None:
+        if len(self._voters) < _MANY_VOTERS or any(voter.computed for voter in self._voters):
+            return None
+        ballots = [
+            weight * (shares if self.labels else np.c_[np.ones(len(shares)), voter.values])[:-1]
+            for voter, weight, shares in zip(self._voters, self._weights, self._shares, strict=True)
+        ]
+        return find_poll(self._evaluator, [voter.rules for voter in self._voters], ballots)
+
+    def _ask_each(self, block: Block) -> tuple[Array, Array]:
         totals, in_doubt = self._blank(block), np.zeros(block.size, np.bool_)
         for voter, weight, shares in zip(self._voters, self._weights, self._shares, strict=True):
             first, doubt = voter.first_possible(block)
@@ -52,7 +77,7 @@ class BulkElection:
                 values = voter.conclusions(block, first)
                 in_doubt |= np.isnan(values) & (first < voter.size)
                 _add_numbers(totals, values, weight)
-        return self._count(totals), in_doubt
+        return totals, in_doubt
 
     def thorough(self, block: Block, with_scores: bool) -> Verdicts:
         totals, firm = self._blank(block), self._blank(block)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
+from sys import intern
 from typing import Any, TypeAlias
 
 from expertshell.model.base import RuleBase
@@ -38,30 +39,32 @@ def plain_reader(base: RuleBase) -> Callable[[Any], dict[str, Any] | None]:
 
     It returns None for any other: only that can hold a slip, a weighted answer or an error.
     """
-    numbers, others = [], []
-    for name, attribute in base.inputs.items():
-        if isinstance(domain := attribute.domain, Number):
-            numbers.append((name, domain.low, domain.high, domain.read))
-        else:
-            others.append((name, domain.read))
     names = base.inputs
+    free, others = [], []
+    for name, attribute in names.items():
+        # Interned like the keys that a program spells out, which are then found by identity.
+        if attribute.domain == Number():
+            free.append(intern(name))
+        else:
+            others.append((intern(name), attribute.domain.read))
+    read_number = Number().read
 
     def read_plain(case: Any) -> dict[str, Any] | None:
         try:
             is_exact = type(case) is dict and len(case) == len(names)
             values = case.copy() if is_exact else {name: case.get(name) for name in names}
-            for name, low, high, read in numbers:
-                if type(raw := values[name]) is not float or not low <= raw <= high:
-                    values[name] = raw = read(raw)
-                    if raw is None:
-                        return None
-            for name, read_other in others:
-                values[name] = raw = read_other(values[name])
+            total = 0.0  # a finite float needs no reading, and one sum shows that all are finite
+            for name in free:
+                if type(raw := values[name]) is not float:
+                    values[name] = raw = read_number(raw)
+                total += raw
+            for name, read in others:
+                values[name] = raw = read(values[name])
                 if raw is None:
                     return None
-        except (InputError, KeyError, AttributeError):
+        except (InputError, KeyError, AttributeError, TypeError):
             return None
-        return values
+        return values if total - total == 0.0 else None
 
     return read_plain
 

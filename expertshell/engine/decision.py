@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import TypeAlias
 
 from expertshell.engine import estimates
-from expertshell.engine.evaluation import Evaluator
+from expertshell.engine.evaluation import Evaluator, Test
 from expertshell.engine.index import RuleIndex, bits
 from expertshell.engine.joins import Join
 from expertshell.engine.memory import CONFLICT, UNDECIDED, Memory, Outcome, Status
@@ -37,7 +37,7 @@ class Decision:
 
         self.index = RuleIndex(evaluator.base, [rule.condition for rule in self.rules])
         self.remainders = {x: all_of(tests) for x, tests in self.index.remainders.items()}
-        self._tests = {x: evaluator.test(test) for x, test in self.remainders.items()}
+        self._tests: dict[int, Test] = {}  # each is compiled when a case first gets that far
         self._unindexed = sum(1 << position for position in self.remainders)
         self.unsupported = sum(1 << x for x, rule in enumerate(self.rules) if not rule.support)
         self._computed: dict[int, Conclude] = {}
@@ -84,6 +84,8 @@ class Decision:
     def _test_remainders(self, memory: Memory, true: int, possible: int) -> tuple[int, int]:
         for position in bits(possible & self._unindexed):
             try:
+                if position not in self._tests:
+                    self._tests[position] = self._evaluator.test(self.remainders[position])
                 truth = self._tests[position](memory, ())
             except InputError as error:
                 raise error.at(self.rules[position].span) from None

@@ -44,14 +44,13 @@ _Box = dict[str, Interval | frozenset[int]]  # where the rows at a node lie, by 
 class _Axis:
     """What the rules allow of one attribute, as numbers or as codes."""
 
-    def __init__(self, decision: Decision, name: str) -> None:
+    def __init__(
+        self, decision: Decision, name: str, regions: dict[int, Interval | ValueSet]
+    ) -> None:
         self.name = name
-        regions = decision.index.regions[name]
         self.testing = sum(1 << position for position in regions)
-        labels = [
-            *estimates.classes(decision.base.attribute[name].domain),
-            object(),
-        ]  # the last: any other
+        any_other = object()
+        labels = [*estimates.classes(decision.base.attribute[name].domain), any_other]
         self.width = len(labels) if len(labels) > 1 else 0
         self.intervals: dict[int, Interval] = {}
         self.by_code = [0] * self.width
@@ -129,10 +128,11 @@ class _Axis:
 def find_tree(decision: Decision) -> Tree | None:
     """None unless the rules, apart from a default, are the leaves of some tree."""
     base, index = decision.base, decision.index
-    classes = (estimates.classes(base.attribute[name].domain) for name in index.regions)
-    if index.remainders or max(map(len, classes), default=0) > _MAX_VALUES:
+    regions = index.known_regions()
+    classes = (estimates.classes(base.attribute[name].domain) for name in regions or ())
+    if regions is None or max(map(len, classes), default=0) > _MAX_VALUES:
         return None
-    axes = {name: _Axis(decision, name) for name in index.regions}
+    axes = {name: _Axis(decision, name, by_rule) for name, by_rule in regions.items()}
     has_default = decision.rules[0].is_default
     nodes: list[tuple[Fork | None, int]] = []
     queue: list[tuple[int, _Box, int]] = [(index.everything ^ has_default, {}, 0)]

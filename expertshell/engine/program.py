@@ -26,6 +26,7 @@ from expertshell.engine.shortcut import quickest_firing
 from expertshell.engine.supply import Bundle, FactReader, Facts, bundles
 from expertshell.engine.voting import Election
 from expertshell.model.base import RuleBase
+from expertshell.model.collection import without_collection
 from expertshell.model.dependencies import strata
 from expertshell.model.errors import InputError, Notice
 from expertshell.model.rules import Attribute, Policy, Role
@@ -37,6 +38,7 @@ _COLD_RUNS = 500
 
 
 class Program:
+    @without_collection()
     def __init__(self, base: RuleBase) -> None:
         self.base = base
         self.evaluator = Evaluator(base)
@@ -48,7 +50,7 @@ class Program:
                     self._add(names, self._step(base.attribute[names[0]]))
             elif any(base.rules_for[name] for name in names):
                 self._add(names, Stratum(self.evaluator, names, len(self.steps)))
-        self._firings: list[Callable[[Memory], None]] = [step.fire for step in self.steps]
+        self._fire: Callable[[Memory], None] = self._fire_cold
         self._cold = _COLD_RUNS
         self._plain_case = plain_reader(base)
         self.fact_reader = FactReader(base)
@@ -59,14 +61,12 @@ class Program:
 
     def run(self, case: Mapping[str, Any], facts: Facts = ()) -> Memory:
         """One case, in which every input that is not given is "don't know"."""
-        values = self._plain_case(case)
+        read_plain, fire = self._plain_case, self._fire
+        values = read_plain(case)
         memory = self.recall(self.read_case(case)) if values is None else Memory(values)
         if self._stated or facts:
             self.supply(memory, *self.fact_reader.read([*bundles(facts), *self.facts_in(case)]))
-        for fire in self._firings:
-            fire(memory)
-        if self._cold:
-            self._warm_up()
+        fire(memory)
         return memory
 
     def read_case(self, case: Mapping[str, Any]) -> dict[str, Answer]:
@@ -140,13 +140,13 @@ class Program:
                 stack += fresh
         return [name for name in self.base.inputs if name in seen and memory.lacks(name)]
 
-    def _warm_up(self) -> None:
-        """A base that is run again and again repays the search for quicker firings."""
-        self._cold = max(0, self._cold - 1)
+    def _fire_cold(self, memory: Memory) -> None:
+        """A base that is run again and again repays the search for a quicker firing."""
+        for step in self.steps:
+            step.fire(memory)
+        self._cold -= 1
         if not self._cold:
-            self._firings = [
-                quickest_firing(x) if type(x) is Decision else x.fire for x in self.steps
-            ]
+            self._fire = quickest_firing(self.steps)
 
     def _add(self, names: list[str], step: Step) -> None:
         self.steps.append(step)

@@ -53,7 +53,7 @@ class Stratum:
         self.reads = {x for name in names for x in base.reads[name]} - set(names)
         self._opening = [self._plan(rule, rule.condition) for rule in rules]
         self._recurring = [self._plan(x, v) for x in rules for v in self._variants(x.condition)]
-        self._inventing = [plan.rule for plan in self._recurring if _invents(plan.rule)]
+        self._inventing = [plan.rule for plan in self._recurring if invents(plan.rule)]
 
     @without_collection()
     def fire(self, memory: Memory) -> None:
@@ -170,7 +170,7 @@ def _copy(facts: FactSet) -> FactSet:
     return FactSet(dict(facts.origins))
 
 
-def _invents(rule: Rule) -> bool:
+def invents(rule: Rule) -> bool:
     """Whether the rule can put into a fact a value that it computes."""
     terms = list(rule.terms)
     for node in walk(rule.condition):

@@ -1,6 +1,7 @@
 """Running a program on every row of a table."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,7 @@ from expertshell.engine.recursion import Stratum
 from expertshell.engine.supply import Facts
 from expertshell.engine.voting import Election
 from expertshell.model.bindings import is_relational
+from expertshell.model.collection import without_collection
 from expertshell.model.conditions import Constant, Expression
 from expertshell.model.dependencies import ancestry
 from expertshell.model.domains import Date, Number
@@ -43,6 +45,7 @@ class Scored(NamedTuple):
 class Scorer:
     """Computes the goals that are named, and only what they need."""
 
+    @without_collection()
     def __init__(self, program: Program, goals: tuple[str, ...]) -> None:
         self.program = program
         self.goals = goals
@@ -50,10 +53,11 @@ class Scorer:
         needed = ancestry(base, goals)
         self.inputs = [attribute for name, attribute in base.inputs.items() if name in needed]
         steps = {name: step for name, step in program.step_for.items() if name in needed}
-        bulk = {name: x for name, step in steps.items() if (x := _bulk_form(step))}
+        bulk = {name: x for name, step in steps.items() if (x := _bulk_form(program, step))}
         self._steps = bulk if len(bulk) == len(steps) else None
         self._read = {name for step in steps for name in base.reads[step]}
 
+    @without_collection()
     def score(
         self, inputs: Mapping[str, Column], size: int, facts: Facts = (), with_scores: bool = False
     ) -> dict[str, Scored]:
@@ -74,8 +78,8 @@ class Scorer:
         self, step: BulkStep, columns: Mapping[str, Column], size: int, with_scores: bool
     ) -> Verdicts:
         evaluator, parts, doubts = self.program.evaluator, [], []
-        for start in range(0, max(size, 1), _BLOCK):
-            stop = min(size, start + _BLOCK)
+        count = max(1, -(-size // _BLOCK))
+        for start, stop in pairwise(size * x // count for x in range(count + 1)):
             block = Block(evaluator, columns, slice(start, stop), stop - start)
             part, in_doubt = step.quick(block, with_scores)
             parts.append(part if with_scores else Verdicts(part.status, part.value, part.rule))
@@ -141,7 +145,7 @@ class _Collector:
         return Scored(verdicts, None if self._is_numeric else tuple(self._codes))
 
 
-def _bulk_form(step: Step) -> BulkStep | None:
+def _bulk_form(program: Program, step: Step) -> BulkStep | None:
     match step:
         case Formula(formula=formula, attribute=attribute) if not is_relational(formula):
             is_numeric = isinstance(attribute.domain, Number | Date)
@@ -149,7 +153,7 @@ def _bulk_form(step: Step) -> BulkStep | None:
         case Decision() if _is_tabular(step):
             return BulkDecision(step)
         case Election() if step.voters and all(_is_tabular(x) for _, x in step.voters):
-            return BulkElection(step)
+            return BulkElection(program.evaluator, step)
     return None
 
 

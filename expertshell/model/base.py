@@ -2,8 +2,17 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
-from expertshell.model.conditions import Constant, Known, Node, count_tests, names_in, walk
+from expertshell.model.conditions import (
+    Constant,
+    Known,
+    Node,
+    count_tests,
+    distinct_tests,
+    names_in,
+    walk,
+)
 from expertshell.model.domains import Boolean
 from expertshell.model.errors import InputError
 from expertshell.model.names import Vocabulary, suggestion
@@ -56,11 +65,14 @@ class RuleBase:
     @cached_property
     def reads(self) -> dict[str, list[str]]:
         """For each name, those that its rules or its formula read."""
-        reads = {
-            target: list(dict.fromkeys(name for rule in rules for name in rule.reads()))
-            for target, rules in self.rules_for.items()
+        return {
+            name: list(
+                dict.fromkeys(
+                    chain.from_iterable(map(names_in, distinct_tests(self.nodes_of(name))))
+                )
+            )
+            for name in self.rules_for
         }
-        return reads | {a.name: names_in(a.formula) for a in self.attributes if a.formula}
 
     @cached_property
     def tested_for_knowledge(self) -> frozenset[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 from expertshell.model.values import Value
@@ -123,6 +124,12 @@ def compare(name: str, comparator: Comparator, value: Value) -> Comparison:
 
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:
     return condition.parts if isinstance(condition, And) else (condition,)
+
+
+def distinct_tests(conditions: Iterable[Any]) -> Iterable[Condition]:
+    """The conjuncts, and one that several rules share just once. Hashing them would cost more."""
+    tests = list(chain.from_iterable(map(conjuncts, conditions)))
+    return dict(zip(map(id, tests), tests, strict=True)).values()
 
 
 def all_of(parts: Iterable[Condition]) -> Condition:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
-from expertshell.model.conditions import ALWAYS, Condition, Expression, Node, Pattern, names_in
+from expertshell.model.conditions import And, Condition, Expression, Node, Pattern, names_in
 from expertshell.model.domains import Anything, Domain
 from expertshell.model.errors import InputError, Span
 from expertshell.model.values import Value
@@ -139,7 +139,7 @@ class Rule:
 
     @property
     def is_default(self) -> bool:
-        return self.condition == ALWAYS
+        return type(self.condition) is And and not self.condition.parts
 
     @property
     def label(self) -> str:

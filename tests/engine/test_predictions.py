@@ -7,11 +7,12 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from expertshell import InputError, Notice, parse
-from expertshell.engine import bulk, descent, forks, program, scoring
+from expertshell import InputError, KnowledgeBase, Notice, parse
+from expertshell.engine import bulk, descent, forks, index, poll, program, scoring
+from tests import reference
 from tests.bases import CREDIT
 from tests.consult.test_questions import flat_rules
-from tests.generated import random_tree
+from tests.generated import random_base, random_case, random_tree
 
 KB = parse(CREDIT)
 TABLE = {
@@ -120,3 +121,82 @@ def test_a_tree_of_dates_and_formulas_gives_the_same_once_it_is_warm(monkeypatch
     cold, warm = ([kb.run(case)["g"] for case in cases] for _ in range(2))
     assert cold == warm
     assert cold[:10] == [None, None, None, None, 50, None, 1, 1, 2, 2]
+
+
+def test_a_warm_base_with_a_paged_index_answers_as_a_fresh_one(monkeypatch):
+    for seed in range(150):
+        base, rng = random_base(seed), random.Random(seed)
+        cases = [random_case(base, rng, gaps=0.1 * (seed % 2)) for _ in range(25)]
+        fresh = KnowledgeBase(base)
+        expected = [fresh.run(case).memory.outcomes for case in cases]
+        with monkeypatch.context() as patch:
+            patch.setattr(program, "_COLD_RUNS", 1)
+            patch.setattr(index, "_PAGE", 2)
+            warm = KnowledgeBase(base)
+            assert [warm.run(case).memory.outcomes for case in cases] == expected, seed
+
+
+def voter_rules(rng, size, conclusion):
+    """A tree whose forks may say where an unknown goes, and which may lack a leaf."""
+    paths = [[]]
+    while len(paths) < size:
+        path, name = paths.pop(rng.randrange(len(paths))), rng.choice("xyzcd")
+        limit = {"c": "{a, b}", "d": f'DATE "2024-01-{rng.randint(10, 15)}"'}.get(name)
+        signs = ["∈", "∉"] if name == "c" else rng.choice([["<", "≥"], ["≤", ">"]])
+        limit = limit or rng.randrange(9)
+        one, other = rng.sample([f"{name} {sign} {limit}" for sign in signs], 2)
+        if name != "d" and rng.random() < 0.5:
+            one, other = f"({one} ∨ {name} IS UNKNOWN)", f"{name} IS KNOWN ∧ {other}"
+        paths += [[*path, one], [*path, other]]
+    return [f"IF {' ∧ '.join(x)} THEN {conclusion()}" for x in paths[rng.random() < 0.1 :]]
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_many_voters_polled_at_once_vote_as_they_do_one_by_one(seed, monkeypatch):
+    monkeypatch.setattr(poll, "_LINE", 24)
+    monkeypatch.setattr(poll, "_ROWS", 64)
+    rng = random.Random(seed)
+    goal, conclusion = [
+        ("p | q BY vote", lambda: rng.choice("pq")),
+        ("p | q | r BY mean", lambda: f"p SUPPORT {{p: 5, q: {rng.randrange(5)}, r: 3}}"),
+        ("number BY mean", lambda: f"g = {rng.random()}"),
+    ][seed % 3]
+    voters = [
+        voter_rules(rng, rng.randint(2, [8, 30, 90][seed // 3]), conclusion) for _ in range(9)
+    ]
+    voters[0] += ["OTHERWISE p"] * (seed == 0)
+    kb = parse(
+        f"ASK x: number ASK y: number ASK z: number ASK d: date ASK c: a | b | e ELSE OTHER "
+        f"GOAL g: {goal} "
+        + " ".join(f"VOTER v{x} WEIGHT {x + 0.5} {' '.join(y)} END" for x, y in enumerate(voters))
+    )
+    cells = {"c": "abefg", "d": [f"2024-01-{x:02}" for x in range(9, 17)]}
+    cases = [
+        {x: None if rng.random() < 0.05 else rng.choice(cells.get(x, range(9))) for x in "xyzcd"}
+        for _ in range(150)
+    ]
+    for row, result in zip(kb.score(cases).rows(), map(kb.run, cases), strict=True):
+        is_exact = result.status() == "decided" or seed % 3 < 2
+        assert row[:2] == (result["g"] if is_exact else pytest.approx(result["g"]), result.status())
+    assert (kb._scorers["g",]._steps["g"]._poll is None) == (seed == 0)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_tree_that_says_where_unknowns_go(seed, monkeypatch):
+    monkeypatch.setattr(bulk, "_MANY_ROWS", 0)
+    monkeypatch.setattr(bulk, "_MANY_RULES", 0)
+    monkeypatch.setattr(program, "_COLD_RUNS", 50)
+    rng = random.Random(seed)
+    rules = voter_rules(rng, 4 + 2 * seed, lambda: f"g = {rng.random()}")
+    kb = parse(
+        "ASK x: number ASK y: number ASK z: number ASK d: date ASK c: a | b | e " + " ".join(rules)
+    )
+    cells = {"c": "abe", "d": [f"2024-01-{x:02}" for x in range(9, 17)]}
+    cases = [
+        {x: None if rng.random() < 0.1 else rng.choice(cells.get(x, range(9))) for x in "xyzcd"}
+        for _ in range(200)
+    ]
+    read = kb.program.read_case
+    expected = [reference.evaluate(kb.base, read(case))["g"][1] for case in cases]
+    assert [kb.run(case)["g"] for case in cases] == expected
+    assert kb.score(cases)["g"].to_list() == expected

@@ -33,7 +33,7 @@ def main(name="", seconds="600", seed="1"):
             places.add(kind)
             kept = Path(tempfile.mkdtemp(prefix=f"fuzz-{name}-"), "input")
             kept.write_bytes(data)
-            print(kept, *traceback.format_exception(outcome.error, -3), sep="\n", flush=True)
+            print(kept, *traceback.format_exception(outcome.error, limit=-3), sep="\n", flush=True)
     print(f"{name}, {seconds} s:", *(f"{counts[x]:,} {x}" for x in ("read", "refused", "faults")))
     sys.exit(bool(places))
 
