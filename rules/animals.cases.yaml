@@ -48,7 +48,15 @@
   inputs: {covering: scales, feet: claws, swims: yes}
   expect: {animal: crocodile}
 
+- name: A bird of prey
+  inputs: {covering: feathers, flies: yes, swims: no, eats_meat: yes}
+  expect: {animal: eagle}
+
 - name: The zoo has no sparrow
+  inputs: {covering: feathers, flies: yes, swims: no, eats_meat: no}
+  expect: {animal: stranger}
+
+- name: A bird whose meals were not seen
   inputs: {covering: feathers, flies: yes, swims: no}
   expect:
     animal: {status: undecided}

@@ -85,3 +85,27 @@
     organism:
       value: pneumococcus
       scores: {pneumococcus: 0.76}
+
+- name: A Gram-positive rod is none of the six
+  inputs: {<<: *patient, stain: positive, shape: rod}
+  expect: {organism: other}
+
+- name: A rod that passes both tests
+  inputs:
+    <<: *patient
+    stain: negative
+    shape: rod
+    grows_in_air: yes
+    ferments_lactose: yes
+    oxidase: yes
+  expect: {organism: other}
+
+- name: A rod that passes neither
+  inputs:
+    <<: *patient
+    stain: negative
+    shape: rod
+    grows_in_air: yes
+    ferments_lactose: no
+    oxidase: no
+  expect: {organism: other}

@@ -50,6 +50,14 @@
   inputs: {<<: *claim, applied: 2026-05-05, emergency: no}
   expect: {claim: referred, payment: unknown}
 
+- name: Short notice, which the manager accepts
+  inputs: {<<: *claim, applied: 2026-05-05, emergency: no, manager_agrees: yes}
+  expect: {claim: referred, payment: 17000}
+
+- name: Short notice, which the manager does not
+  inputs: {<<: *claim, applied: 2026-05-05, emergency: no, manager_agrees: no}
+  expect: {claim: referred, payment: 0}
+
 - name: Short notice in an emergency
   inputs: {<<: *claim, applied: 2026-05-05, emergency: yes}
   expect: {claim: granted, payment: 17000}

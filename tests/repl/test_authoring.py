@@ -152,3 +152,20 @@ def test_show_takes_a_view_and_a_name(shell):
     assert kb.show(view="chain", top=1) in shell(CREDIT, "show Chain top=1").out
     assert "Did you mean credit?" in shell(CREDIT, "show credt").err
     assert "top cannot be" in shell(CREDIT, "show --top many").err
+
+
+def test_check_looks_at_the_typed_rules_too(shell):
+    rules = "ASK a: boolean GOAL g: x | y IF a THEN x OTHERWISE y"
+    assert "conflict" not in shell(rules, "check").out
+    assert "conflict" in shell(rules, "IF a THEN y", "check").out
+
+
+@pytest.mark.parametrize(("name", "to"), [("out.SQL", "sql"), ("out.py", "python")])
+def test_export_goes_by_the_suffix_and_spares_what_is_there(shell, folder, name, to):
+    assert shell(CREDIT, f"export {name}", f"export {name}").code == 0
+    assert (folder / name).read_text("utf-8") == expertshell.load("kb.rules").export(to)
+    (folder / name).write_text("mine")
+    assert "--force" in shell(CREDIT, f"export {name}").err
+    assert (folder / name).read_text() == "mine"
+    assert shell(CREDIT, f"export {name} --force").code == 0
+    assert "does not say which format" in shell(CREDIT, "export out.txt").err
