@@ -8,6 +8,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any, TypeAlias
 
+from expertshell.engine.evaluation import Evaluator
 from expertshell.engine.facts import Extension, FactSet
 from expertshell.engine.memory import Memory
 from expertshell.engine.program import Program
@@ -33,6 +34,7 @@ class Runner:
     ) -> None:
         self.program = program
         self.base = program.base
+        self.evaluator = Evaluator(self.base)  # the program's own would keep all that it is asked
         self.keys = {name: name for name in self.base.inputs} | dict(keys or {})
         self.given = given  # a run whose facts and weighted answers every case shares
 

@@ -1,7 +1,7 @@
 """What a run or a consultation found, and why."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from expertshell.consult.explanation import Explanation, jsonable
 from expertshell.consult.near_misses import Critic
@@ -12,9 +12,13 @@ from expertshell.engine.facts import Row
 from expertshell.engine.memory import Status
 from expertshell.engine.supply import respelt
 from expertshell.language.printer import fact_text
+from expertshell.model.dependencies import ancestry
 from expertshell.model.errors import InputError
-from expertshell.model.names import counted
+from expertshell.model.names import counted, suggestion
 from expertshell.model.values import Value, show
+
+if TYPE_CHECKING:
+    from expertshell.analysis.change import SmallestChange
 
 
 class Result(Findings):
@@ -77,6 +81,30 @@ class Result(Findings):
             raise InputError(f"why not needs one value of {name}", "For the reason, ask how.")
         return prover.finish(Critic(prover).why_not(name, wanted))
 
+    def smallest_change(
+        self, name: str, value: Any = True, fixed: str | Iterable[str] = (), time_limit: float = 10
+    ) -> "SmallestChange":
+        """The fewest and smallest changes to the answers that would decide this value."""
+        from expertshell.analysis.change import smallest_change
+
+        name, base = self._find(name), self.program.base
+        if name in base.relation or name in base.inputs:
+            kind = "a relation" if name in base.relation else "an input"
+            raise InputError(f"{name} is {kind}", "Name an attribute that the rules conclude.")
+        if (wanted := base.attribute[name].read(value)) is None:
+            raise InputError(f"a change needs a value of {name} to reach", "Name one.")
+        kept = self._inputs(fixed)
+        return smallest_change(self.program, self.memory, name, wanted, kept, time_limit)
+
+    def remedy(self, name: str, *value: Any, fixed: Iterable[str] = ()) -> "SmallestChange | None":
+        """The smallest change to go with `why_not`; None if it holds, or no answer bears on it."""
+        name, base, kept = self._find(name), self.program.base, self._inputs(fixed)
+        is_concluded = name in base.attribute and name not in base.inputs
+        if not is_concluded or ancestry(base, [name]).isdisjoint(base.inputs):
+            return None
+        change = self.smallest_change(name, value[0] if value else True, kept)
+        return None if change.changes == () else change
+
     def trace(self) -> Explanation:
         """The rules that fired, in order."""
         return trace(Prover(self))
@@ -120,6 +148,14 @@ class Result(Findings):
         if not self.keys():
             raise InputError("these rules conclude nothing", "Add a rule: IF a THEN b.")
         return self.keys()[0]
+
+    def _inputs(self, texts: str | Iterable[str]) -> list[str]:
+        names = list(map(self._find, [texts] if isinstance(texts, str) else texts))
+        inputs = self.program.base.inputs
+        for name in names:
+            if name not in inputs:
+                raise InputError(f"{name} is not an input", suggestion(name, inputs))
+        return list(dict.fromkeys(names))
 
     def _relation(self, text: str) -> str:
         if (name := self._find(text)) not in self.memory.relations:

@@ -1,0 +1,72 @@
+"""`check`: what is wrong with a base, across its chains of rules."""
+
+from expertshell.analysis.faults import find_conflicts, find_gaps
+from expertshell.analysis.findings import Check, Finding
+from expertshell.analysis.idle_conditions import Pruner
+from expertshell.analysis.idle_rules import Audit
+from expertshell.analysis.inquiry import Inquiry, named
+from expertshell.analysis.probes import Prober
+from expertshell.analysis.space import Clock
+from expertshell.engine.program import Program
+from expertshell.model.bindings import variables_in
+from expertshell.model.dependencies import ancestry
+from expertshell.model.errors import InputError
+from expertshell.model.rules import Policy
+
+__all__ = ["Check", "Finding", "check"]
+
+
+def check(program: Program, *, time_limit: float = 60, most: int = 10) -> Check:
+    """List at most `most` findings of each kind. The gravest questions are asked first."""
+    if most < 1:
+        raise InputError(f"at most {most} findings were asked for", "Give 1 or more.")
+    inquiry = Inquiry(program, Clock(time_limit), most)
+    base = program.base
+    derived = [name for name in program.step_for if name in base.attribute]
+    goals = [name for name in base.goals if name in derived]
+    for name in derived:
+        find_conflicts(inquiry, name)
+    for goal in goals:
+        find_gaps(inquiry, goal)
+
+    prober = Prober(inquiry.run, inquiry.study.answers.landmarks)
+    audits = {name: Audit(inquiry, prober, name) for name in program.step_for}
+    for audit in audits.values():
+        audit.examine_rules()
+    for goal in goals:
+        audits[goal].examine_values()
+    pruner = Pruner(inquiry, prober)
+    live = (rule for audit in audits.values() for rule in audit.live)
+    for rule in sorted(live, key=lambda rule: rule.number):
+        pruner.examine(rule)
+
+    _find_unused(inquiry)
+    _find_ignored_priorities(inquiry)
+    if variables_in(*inquiry.study.answers.landmarks.other_nodes) or any(
+        name in base.relation for name in program.step_for
+    ):
+        inquiry.notes["rules for relations, and tests with variables, may still be redundant"] = (
+            None
+        )
+    return inquiry.result()
+
+
+def _find_unused(inquiry: Inquiry) -> None:
+    base = inquiry.base
+    used = ancestry(base, base.goals)
+    for name in (*base.attribute, *base.relation) if base.goals else ():
+        if name not in used:
+            what = "the question " if name in base.inputs else ""
+            inquiry.report("unused", f"no goal depends on {what}{name}", name)
+
+
+def _find_ignored_priorities(inquiry: Inquiry) -> None:
+    base = inquiry.base
+    for name, rules in base.rules_for.items():
+        policy = base.attribute[name].policy if name in base.attribute else None
+        if policy in (None, Policy.ORDER, Policy.CERTAINTY) and (
+            ranked := [rule for rule in rules if rule.priority]
+        ):
+            why = f"goes BY {policy}" if policy else "is a relation"
+            message = f"the PRIORITY of {named(ranked)} has no effect, since {name} {why}"
+            inquiry.report("ignored_priority", message, name, ranked)

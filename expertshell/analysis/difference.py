@@ -1,0 +1,170 @@
+"""`diff`: whether two bases decide alike, and the cases in which they do not."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from expertshell.analysis.answers import Answers
+from expertshell.analysis.comparison import Change, ChangedRow, Difference
+from expertshell.analysis.divergence import Divergence
+from expertshell.analysis.landmarks import Landmarks, candidate_facts, usual
+from expertshell.analysis.pairing import Goals, definition, paired
+from expertshell.analysis.space import Clock
+from expertshell.analysis.study import Study
+from expertshell.analysis.witnesses import (
+    Case,
+    Runner,
+    confirms,
+    describe,
+    rounded,
+    typed,
+)
+from expertshell.engine.program import Program
+from expertshell.engine.supply import Facts
+from expertshell.language.printer import fact_text, type_text
+from expertshell.model.conditions import Operation, walk
+from expertshell.model.domains import Date, Number
+from expertshell.model.errors import InputError
+from expertshell.model.names import listing
+from expertshell.model.rules import Attribute, Place, Policy
+
+if TYPE_CHECKING:
+    from expertshell.tables import Table
+
+__all__ = ["Change", "ChangedRow", "Difference", "diff"]
+
+
+def diff(
+    first: Program,
+    second: Program,
+    table: "Table | None" = None,
+    *,
+    time_limit: float = 60,
+    most: int = 10,
+    facts: Facts = (),
+) -> Difference:
+    """List at most `most` cases for each goal. The facts go with the rows of the table."""
+    if most < 1:
+        raise InputError(f"at most {most} cases were asked for", "Give 1 or more.")
+    old, new = first.base, second.base
+    runners = Runner(first), Runner(second, paired(old.inputs, new.inputs))
+    names = {y: x for x, y in paired(old.goals, new.goals).items()}
+    changes = [
+        Change("goal", goal, f"only the {side} base has the goal {goal}")
+        for side, base, shared in (("first", old, names), ("second", new, names.values()))
+        for goal in base.goals
+        if goal not in shared
+    ]
+    if not names and len(old.goals) == len(new.goals) == 1:
+        names = {old.goals[0]: new.goals[0]}  # renamed, it seems
+    goals = [
+        Goals(old.attribute[x], new.attribute[y])
+        for x, y in names.items()
+        if x in old.attribute and y in new.attribute
+    ]
+    rows: list[ChangedRow] = []
+    notes = list(_lone_questions(*runners))
+    if table is not None and goals:
+        from expertshell.analysis.changed_rows import changed_rows
+
+        rows, remarks = changed_rows((first, second), goals, table, facts)
+        notes += remarks
+
+    study = Study(Clock(time_limit), *runners)
+    changes += _changed_types(study.answers)
+    edited = {x: y for x, y in names.items() if definition(old, x) != definition(new, y)}
+    for pair in (pair for pair in goals if pair.first.name in edited):
+        found = list(Divergence(study, pair).changes(most + 1))
+        changes += found[:most]
+        notes += [f"{pair.first.name} differs in more ways than the {most} listed"] * (
+            len(found) > most
+        )
+    changes += [
+        _changed_facts(runners, x, y)
+        for x, y in edited.items()
+        if x in old.relation or y in new.relation
+    ]
+    if edited and not changes:
+        notes += _limits(study.answers.landmarks, runners)
+    row_count = None if table is None else len(table)
+    return Difference(tuple(changes), tuple(rows), row_count, tuple(notes))
+
+
+def _lone_questions(first: Runner, second: Runner) -> Iterator[str]:
+    for side, own, other in ("first", first, second), ("second", second, first):
+        if lone := [name for name, key in own.keys.items() if key not in other.keys.values()]:
+            yield f"only the {side} base asks for {listing(lone, 'and')}"
+
+
+def _changed_types(answers: Answers) -> Iterator[Change]:
+    """An answer that only one base accepts. Decisions are compared on those that both do."""
+    for key, attributes in answers.readers.items():
+        if len({attribute.domain for attribute in attributes}) < 2:
+            continue
+        for answer in (*answers.offered(attributes), *_edges(attributes)):
+            if len(takers := [x for x in attributes if _accepts(x, answer)]) == 1:
+                side = "first" if takers[0] is attributes[0] else "second"
+                types = " becomes ".join(type_text(x.domain) for x in attributes)
+                message = f"only the {side} base accepts {key} = {typed(answer)} ({types})"
+                yield Change("input", key, message, {key: answer}, {key: answer})
+                break
+
+
+def _edges(attributes: list[Attribute]) -> Iterator[Any]:
+    """If two ranges differ, an end of one lies outside the other; round values are tried first."""
+    ranges = [x.domain for x in attributes if isinstance(x.domain, Number | Date)]
+    yield from map(usual, attributes)
+    for domain in (x for x in ranges if isinstance(x, Number)):
+        beyond = (domain.low - 1, domain.high + 1, usual(Place(domain=domain)) + 0.125)
+        yield from (number for number in beyond if abs(number) < Number().high)
+    yield from (end for domain in ranges for end in (domain.low, domain.high))
+
+
+def _accepts(attribute: Attribute, answer: object) -> bool:
+    try:
+        attribute.read(answer)
+    except InputError:
+        return False
+    return True
+
+
+def _changed_facts(runners: tuple[Runner, Runner], *names: str) -> Change:
+    """A difference may show in a case or two, but if none does, that proves nothing."""
+    name = names[0]
+    if not all(x in run.base.relation for x, run in zip(names, runners, strict=True)):
+        return Change("goal", name, f"{name} is a relation in only one of the bases")
+
+    def odd_facts(case: Case) -> list[tuple[str, Any]]:
+        one, other = (
+            run(case).relations[x].certain.origins for x, run in zip(names, runners, strict=True)
+        )
+        lone = [("first", row) for row in one if row not in other]
+        return lone + [("second", row) for row in other if row not in one]
+
+    def shows(case: Case) -> bool:
+        return bool(odd_facts(case))
+
+    plain: Case = {run.keys[x]: usual(y) for run in runners for x, y in run.base.inputs.items()}
+    supplied: Case = {}
+    for relation, row in dict.fromkeys(x for run in runners for x in candidate_facts(run.base)):
+        supplied.setdefault(relation, []).append(row)
+    for case in plain, plain | supplied:
+        if confirms(shows, case):
+            case = rounded(case, shows)
+            (side, row), needed = odd_facts(case)[0], {x: y for x, y in case.items() if y != []}
+            message = f"only the {side} base derives {fact_text(name, row)} {describe(needed)}"
+            return Change("facts", name, message, case, needed)
+    message = f"whether {name} has the same facts: its rules differ, and relations have no formula"
+    return Change("not_analysed", name, message)
+
+
+def _limits(landmarks: Landmarks, runners: tuple[Runner, Runner]) -> Iterator[str]:
+    """What a proof of likeness does not cover."""
+    bases = [run.base for run in runners]
+    if any(type(x) is Operation for node in landmarks.other_nodes for x in walk(node)):
+        yield "the proof is in exact arithmetic; rounding may still part the bases at a threshold"
+    is_weighed = any(x.policy is Policy.CERTAINTY for base in bases for x in base.attributes)
+    if is_weighed or any(base.voters or any(x.support for x in base.rules) for base in bases):
+        yield (
+            "values and statuses were compared, but not scores"
+            + " or weighted answers" * is_weighed
+        )

@@ -1,0 +1,185 @@
+"""The cases in which two bases part ways on one goal."""
+
+from collections.abc import Callable, Iterator
+from datetime import date
+from typing import Any
+
+from expertshell.analysis.comparison import Change, Kind, Verdict
+from expertshell.analysis.encoding import Encoding
+from expertshell.analysis.landmarks import usual
+from expertshell.analysis.logic import (
+    Amount,
+    Formula,
+    Symbolic,
+    Word,
+    both,
+    differ,
+    either,
+    every,
+    gathered,
+    negation,
+    some,
+    unlike,
+)
+from expertshell.analysis.pairing import Goals, gist
+from expertshell.analysis.rulings import Contest
+from expertshell.analysis.space import UnsureError
+from expertshell.analysis.study import Study
+from expertshell.analysis.witnesses import WHATEVER, Case, confirms, describe, essentials, rounded
+from expertshell.engine.memory import Memory, Outcome, Status
+from expertshell.language.printer import Printer
+from expertshell.model.dependencies import ancestry
+from expertshell.model.names import listing
+
+_CAUSES_SHOWN = 4
+
+_Outcomes = tuple[Outcome, ...]
+
+
+class Divergence:
+    def __init__(self, study: Study, goals: Goals) -> None:
+        self._study = study
+        self._goals = goals
+        self._name = goals.first.name
+        self._seen: list[_Outcomes] = []
+
+    def changes(self, most: int) -> Iterator[Change]:
+        """Among complete cases; failing that, with unknown answers; failing that, in estimates."""
+        stages: list[tuple[Kind, bool, Callable[..., Formula], str]] = [
+            ("decision", True, self._decisions_differ, "complete cases"),
+            ("decision", False, self._decisions_differ, "cases with unknown answers"),
+            ("estimate", False, self._estimates_differ, "estimates"),
+        ]
+        doubt = None
+        for kind, complete, question, what in stages:
+            try:
+                while (
+                    len(self._seen) < most and (case := self._next(question, complete)) is not None
+                ):
+                    yield self._change(kind, case)
+            except UnsureError as error:
+                scope = f"the other {what}" if self._seen else what
+                doubt = doubt or f"whether {self._name} is alike in {scope}: {error}"
+            if self._seen:
+                break
+        if doubt:
+            yield Change("not_analysed", self._name, doubt)
+
+    def _next(self, question: Callable[..., Formula], complete: bool) -> Case | None:
+        def unseen(*encodings: Encoding) -> Formula:
+            seen = (every(map(self._ends_as, encodings, self._goals, x)) for x in self._seen)
+            return both(question(*encodings), negation(some(seen)))
+
+        return self._study.find(unseen, lambda case: self._differ(self._outcomes(case)), [complete])
+
+    def _decisions_differ(self, first: Encoding, second: Encoding) -> Formula:
+        one, other = first.ruling(self._name), second.ruling(self._goals.second.name)
+        return either(differ(one.conflict, other.conflict), self._unlike(one.value, other.value))
+
+    def _estimates_differ(self, first: Encoding, second: Encoding) -> Formula:
+        """Where an estimate has no formula, that there is one: the engine does the comparing."""
+        rulings: list[Any] = [first.ruling(self._name), second.ruling(self._goals.second.name)]
+        chances = [getattr(ruling, "may_estimate", False) for ruling in rulings]
+        if any(x is False for x in chances) or not all(type(x) is Contest for x in rulings):
+            return some(chances)
+        one, other = (ruling.estimate for ruling in rulings)
+        return self._unlike(one, other) if one and other else some(chances)
+
+    def _unlike(self, one: Symbolic, other: Symbolic) -> Formula:
+        if isinstance(one, Word) and isinstance(other, Word):
+            return unlike(*(self._respelt(word) for word in (one, other)))
+        amount, rest = (one, other) if isinstance(one, Amount) else (other, one)
+        assert isinstance(amount, Amount)
+        if isinstance(rest, Amount) and rest.term.is_int() == amount.term.is_int():
+            return unlike(amount, rest)
+        kinds = (date,) if amount.term.is_int() else (int, float)
+        options = rest.options.items() if isinstance(rest, Word) else ()
+        alike = some(both(x, amount.equals(value)) for value, x in options if type(value) in kinds)
+        return both(either(one.known, other.known), negation(alike))
+
+    def _respelt(self, word: Word) -> Word:
+        meanings = ((self._goals.meaning(value), x) for value, x in word.options.items())
+        return Word(gathered(meanings), word.known)
+
+    @staticmethod
+    def _ends_as(encoding: Encoding, goal: Any, outcome: Outcome) -> Formula:
+        """One case is shown for each pair of deciding rules."""
+        ruling = encoding.ruling(goal.name)
+        if outcome.status is Status.CONFLICT:
+            return ruling.conflict
+        if outcome.status is not Status.DECIDED:
+            return ruling.gap
+        if outcome.rule and isinstance(ruling, Contest):
+            return both(ruling.value.known, ruling.standing[outcome.rule.number].firm)
+        value = ruling.value
+        return value.options.get(outcome.value, True) if type(value) is Word else value.known  # type: ignore[arg-type]
+
+    def _memories(self, case: Case) -> list[Memory]:
+        return [run(case) for run in self._study.runners]
+
+    def _outcomes(self, case: Case) -> _Outcomes:
+        pairs = zip(self._memories(case), self._goals, strict=True)
+        return tuple(memory.outcomes[goal.name] for memory, goal in pairs)
+
+    def _differ(self, outcomes: _Outcomes) -> bool:
+        one, other = ((x.status, self._goals.meaning(x.value)) for x in outcomes)
+        return one != other
+
+    def _change(self, kind: Kind, case: Case) -> Change:
+        self._seen.append(found := self._outcomes(case))
+
+        def is_alike(other: Case) -> bool:
+            """The same rules at work, whatever they compute."""
+            outcomes = self._outcomes(other)
+            pairs = zip(outcomes, found, strict=True)
+            return self._differ(outcomes) and all(_basis(x) == _basis(y) for x, y in pairs)
+
+        case = rounded(case, is_alike)
+        outcomes = self._outcomes(case)
+        needed = essentials(case, lambda other: self._stays(other, outcomes))
+        readers = self._study.answers.readers
+        tidy = case | {x: usual(readers[x][0]) for x in case if x in readers and x not in needed}
+        case = tidy if confirms(lambda x: self._outcomes(x) == outcomes, tidy) else case
+        before, after = (
+            Verdict(str(x.status), x.value, x.rule.label if x.rule else None) for x in outcomes
+        )
+        unknown = [x for x in self._waiting(case) if x not in case]
+        ending = f", with {listing(unknown, 'and')} unknown" if unknown else ""
+        message = f"{self._name} = {before} becomes {after} {describe(needed)}{ending}"
+        return Change(kind, self._name, message, case, needed, before, after, self._causes(case))
+
+    def _stays(self, case: Case, outcomes: _Outcomes) -> bool:
+        spared = {key for key, answer in case.items() if answer is WHATEVER}
+        return self._outcomes(case) == outcomes and not spared.intersection(self._waiting(case))
+
+    def _waiting(self, case: Case) -> list[str]:
+        """The answers that could still change either outcome."""
+        keys = []
+        for run, goal in zip(self._study.runners, self._goals, strict=True):
+            if (memory := run(case)).outcomes[goal.name].status is not Status.DECIDED:
+                keys += [run.keys[x] for x in run.program.waiting_on([goal.name], memory)]
+        return list(dict.fromkeys(keys))
+
+    def _causes(self, case: Case) -> tuple[str, ...]:
+        """Rules of one base alone that the case does not fail, and formulas that differ in it."""
+        runners, memories, causes = self._study.runners, self._memories(case), []
+        for side, word in enumerate(["first", "second"]):
+            base, other, memory = runners[side].base, runners[1 - side].base, memories[side]
+            names, printer = ancestry(base, [self._goals[side].name]), Printer(base)
+            shared, lone = set(map(gist, other.rules)), []
+            for name, attribute in base.attribute.items():
+                is_same = memory.values.get(name) == memories[1 - side].values.get(name)
+                formula = name in other.attribute and other.attribute[name].formula
+                if name in names and attribute.formula not in (None, formula) and not is_same:
+                    lone.append((attribute.span, f"{name} = {printer.formula(attribute)}"))
+            for rule in (x for x in base.rules if x.target in names and gist(x) not in shared):
+                if runners[side].evaluator.evaluate(rule.condition, memory) is not False:
+                    lone.append((rule.span, f"rule {rule.label}: {printer.rule(rule)}"))
+            places = [f"only in {span or f'the {word}'}: {text}" for span, text in lone]
+            rest = len(places) - _CAUSES_SHOWN
+            causes += places[:_CAUSES_SHOWN] + [f"and {rest} more in the {word}"] * (rest > 0)
+        return tuple(causes)
+
+
+def _basis(outcome: Outcome) -> object:
+    return outcome.status, outcome.rule, None if isinstance(outcome.value, float) else outcome.value

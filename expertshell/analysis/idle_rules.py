@@ -1,0 +1,216 @@
+"""Rules that do nothing: they never fire, never win, or only repeat what others say."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+from expertshell.analysis.encoding import Encoding
+from expertshell.analysis.inquiry import Inquiry
+from expertshell.analysis.logic import (
+    Formula,
+    at_least,
+    both,
+    differ,
+    either,
+    negation,
+    unlike,
+)
+from expertshell.analysis.probes import Prober
+from expertshell.analysis.rulings import Contest
+from expertshell.analysis.witnesses import Case, typed
+from expertshell.engine import estimates
+from expertshell.engine.certainty import THRESHOLD, Certainty
+from expertshell.engine.decision import Decision
+from expertshell.engine.memory import Memory, Status
+from expertshell.model.bindings import outer_variables
+from expertshell.model.conditions import Constant
+from expertshell.model.errors import InputError
+from expertshell.model.rules import Rule
+from expertshell.model.values import Value
+
+_VALUE_PROBES = 300
+
+
+class Audit:
+    """Of the rules for one attribute or relation. Those that can fire are kept in `live`."""
+
+    def __init__(self, inquiry: Inquiry, prober: Prober, name: str) -> None:
+        self._inquiry = inquiry
+        self._prober = prober
+        self._name = name
+        self._step = inquiry.program.step_for[name]
+        base = inquiry.base
+        is_direct = base.inputs.keys() >= set(base.reads[name])
+        self._run = inquiry.run.answered if is_direct else inquiry.run
+        self.live: list[Rule] = []
+
+    def examine_rules(self) -> None:
+        inquiry, name = self._inquiry, self._name
+        decisions = inquiry.decisions(name)
+        for rule in () if decisions else inquiry.base.rules_for[name]:
+            self._examine_firing(rule)
+        for decision in decisions:
+            removed = 0
+            for position, rule in enumerate(decision.rules):
+                if rule.number:
+                    with inquiry.asking("whether {} can be done without", name, rule):
+                        removed |= self._examine(decision, position, removed) << position
+
+    def examine_values(self) -> None:
+        inquiry, name = self._inquiry, self._name
+        for value in estimates.classes(inquiry.base.attribute[name].domain):
+            with inquiry.asking("whether {} can take each of its values", name):
+                if inquiry.has_room("unreachable_value") and not self._reaches(value):
+                    message = f"no case decides {name} = {typed(value)}"
+                    inquiry.report("unreachable_value", message, name)
+
+    def _reaches(self, value: Value) -> bool:
+        inquiry, name = self._inquiry, self._name
+
+        def gives(case: Case) -> bool:
+            inquiry.study.clock.require()
+            return inquiry.run(case).values.get(name) == value
+
+        rules = (x for x in inquiry.base.rules_for[name] if x.terms == (Constant(value),))
+        probes = chain.from_iterable(islice(self._prober.cases(rule), 3) for rule in rules)
+        with suppress(InputError):
+            if any(map(gives, islice(probes, _VALUE_PROBES))):
+                return True
+        found = inquiry.study.find(lambda x: x.value(name).equals(value), gives, inquiry.spaces)
+        return found is not None
+
+    def _probes(self, rule: Rule) -> Iterator[Memory]:
+        self._inquiry.study.clock.require()
+        with suppress(InputError):
+            yield from map(self._run, self._prober.cases(rule))
+
+    def _seek(
+        self,
+        rule: Rule,
+        question: Callable[[Encoding], Formula],
+        shows: Callable[[Memory], bool],
+        spaces: tuple[bool, ...],
+    ) -> Memory | None:
+        if memory := next(filter(shows, self._probes(rule)), None):
+            return memory
+        case = self._inquiry.study.find(question, lambda x: shows(self._run(x)), spaces)
+        return None if case is None else self._run(case)
+
+    def _examine_firing(self, rule: Rule) -> Memory | None:
+        """A case in which the rule fires."""
+        inquiry, step = self._inquiry, self._step
+
+        def question(encoding: Encoding) -> Formula:
+            if beliefs := encoding.beliefs(self._name):
+                return next(iter(beliefs.grades(rule.condition).values())).true
+            return encoding.truth(rule.condition).true
+
+        def fires(memory: Memory) -> bool:
+            if isinstance(step, Certainty):
+                return step.belief(rule.condition, memory).low > THRESHOLD
+            return bool(inquiry.run.evaluator.evaluate(rule.condition, memory))
+
+        with inquiry.asking("whether {} can fire", self._name, rule):
+            if memory := self._seek(rule, question, fires, inquiry.spaces):
+                self.live.append(rule)
+                return memory
+            message = f"no case satisfies rule {rule.label}: {inquiry.printer.rule(rule)}"
+            inquiry.report("never_fires", message, self._name, [rule])
+        return None
+
+    def _examine(self, decision: Decision, position: int, removed: int) -> bool:
+        """Whether the rule is found redundant, once the rules already found so are removed."""
+        inquiry, rule = self._inquiry, decision.rules[position]
+        if any(_is_needed(decision, position, removed, x) for x in self._probes(rule)):
+            self.live.append(rule)
+            return False
+        if (firing := self._examine_firing(rule)) is None or outer_variables(rule.terms):
+            return False
+        if (win := self._win(decision, position)) is None:
+            victor = decision.listed(decision.in_play(firing)[1])[0]
+            start = "OTHERWISE is never reached: in every case"
+            start = start if rule.is_default else f"wherever rule {rule.label} holds,"
+            message = f"{start} a stronger rule, such as rule {victor.label}, stands in its way"
+            inquiry.report("never_wins", message, self._name, [rule])
+            return False
+        if _is_needed(decision, position, removed, win) or not _has_peers(decision, rule):
+            return False
+        return inquiry.has_room("redundant_rule") and self._repeats(
+            decision, position, removed, win
+        )
+
+    def _win(self, decision: Decision, position: int) -> Memory | None:
+        rule = decision.rules[position]
+
+        def question(encoding: Encoding) -> Formula:
+            contest = encoding.contest(decision)
+            own = contest.standing[rule.number]
+            is_clear = own.unthreatened is own.unbeaten
+            return both(own.firm, is_clear or either(own.unthreatened, contest.value.known))
+
+        def wins(memory: Memory) -> bool:
+            true, in_play = decision.in_play(memory)
+            return bool(true >> position & 1) and (
+                decision.rank(decision.rules[in_play.bit_length() - 1]) == decision.rank(rule)
+                or decision.decide(memory).status is Status.DECIDED
+            )
+
+        return self._seek(rule, question, wins, (True, False))
+
+    def _repeats(self, decision: Decision, position: int, removed: int, win: Memory) -> bool:
+        inquiry, rule, everything = self._inquiry, decision.rules[position], len(decision.rules)
+        masks = removed, removed | 1 << position
+        kept = (decision.listed(((1 << everything) - 1) & ~mask) for mask in masks)
+        before, after = (
+            Decision(inquiry.run.evaluator, decision.attribute, [x for x in rules if x.number])
+            for rules in kept
+        )
+
+        def question(encoding: Encoding) -> Formula:
+            one, other = (Contest(encoding, decision, mask) for mask in masks)
+            own = one.standing[rule.number]
+            is_alone = bool(rule.support) and both(
+                own.firm, negation(at_least(2, (x.in_play for x in one.standings)))
+            )
+            changes = unlike(one.value, other.value), differ(one.conflict, other.conflict)
+            return both(own.in_play, either(is_alone, *changes))
+
+        def matters(case: Case) -> bool:
+            memory = self._run(case)
+            is_alone = rule.support and before.listed(before.in_play(memory)[1]) == [rule]
+            return bool(is_alone) or _verdict(before, memory) != _verdict(after, memory)
+
+        if inquiry.study.find(question, matters) is not None:
+            return False
+        cover = after.decide(win).rule
+        message = f"removing rule {rule.label} changes no decision"
+        message += f" of voter {rule.voter}" if rule.voter else ""
+        message += f": others, such as rule {cover.label}, say the same" if cover else ""
+        message += "; but its SUPPORT counts in scores and estimates" if rule.support else ""
+        inquiry.report("redundant_rule", message, self._name, [rule])
+        return True
+
+
+def _verdict(decision: Decision, memory: Memory) -> object:
+    status, value, _ = decision.decide(memory)
+    return (status, value) if status in (Status.DECIDED, Status.CONFLICT) else None
+
+
+def _is_needed(decision: Decision, position: int, removed: int, memory: Memory) -> bool:
+    """Whether the rule decides this case, and the next in line would say otherwise."""
+    own, (true, _) = 1 << position, decision.match(memory)
+    if not true & own or decision.in_play(memory)[1] & ~removed != own:
+        return False
+    values, others = decision.values(own, memory), true & ~own & ~removed
+    if None in values or len(values) > 1:
+        return False
+    is_sole = not others or decision.rules[position].support
+    return bool(is_sole) or decision.values(1 << others.bit_length() - 1, memory) != values
+
+
+def _has_peers(decision: Decision, rule: Rule) -> bool:
+    """Whether another rule could draw the same conclusion. OTHERWISE is never called redundant."""
+    terms = (other.terms[0] for other in decision.rules if other is not rule)
+    is_computed = type(rule.terms[0]) is not Constant
+    alike = (is_computed or x == rule.terms[0] or type(x) is not Constant for x in terms)
+    return not rule.is_default and any(alike)
