@@ -11,14 +11,20 @@ from expertshell.model.errors import FileError, LimitError, RuleError
 
 MAX_INCLUDE_DEPTH = 50
 TREE_SUFFIXES = (".yaml", ".yml")
+JSON_SUFFIX = ".json"
 
 
 @without_collection()
 def read_base(*sources: Source) -> RuleBase:
     """One base from one or more texts. Each one's name says where its includes are looked for."""
     seen = {Path(source.name).resolve() for source in sources}
+    first, *others = sources
+    if first.name.lower().endswith(JSON_SUFFIX):
+        from expertshell.language.json_reader import StoredBase
+
+        return StoredBase(first).base([x for other in others for x in _expand(other, [], seen)])
     statements = [x for source in sources for x in _expand(source, [], seen)]
-    return assemble(statements, sources[0].header())
+    return assemble(statements, first.header())
 
 
 def _expand(source: Source, including: list[Path], seen: set[Path]) -> list[Statement]:
@@ -27,6 +33,10 @@ def _expand(source: Source, including: list[Path], seen: set[Path]) -> list[Stat
         from expertshell.language.trees import tree_statements  # spares rule files PyYAML's import
 
         return tree_statements(source)
+    if source.name.lower().endswith(JSON_SUFFIX):
+        from expertshell.language.json_reader import StoredBase
+
+        return StoredBase(source).statements
     including = [*including, Path(source.name).resolve()]
     statements = []
     for statement in parse_statements(source):
