@@ -1,6 +1,6 @@
 """What a report says of a table: counts, means and shares, and never a cell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from expertshell.tables import Table
 
 SHARES = np.linspace(0, 1, 101)  # of the rows, at which a gains curve is measured
 MOST_CURVES = 6
-LEAST_BAND = 5  # rows: the mean of fewer would give a row away
+LEAST_ROWS = 5  # the mean of fewer would give a row away
 MOST_BANDS = 10
 
 
@@ -86,10 +86,17 @@ def score(
         None if ranked is None else cases.labels[ranked],
         _curves(model, cases, answers, ranked, known),
         () if cases.labels else _bands(answers),
-        {(x.voter, x.rule): x for x in (() if is_shared else rule_figures(model, cases))},
+        {} if is_shared else _per_rule(model, cases),
         _cautions(model, cases, len(table)),
     )
     return card, [*notes, *model.overlooked]
+
+
+def _per_rule(model: Model, cases: Cases) -> dict[tuple[str, str], RuleFigures]:
+    return {
+        (x.voter, x.rule): x if x.rows >= LEAST_ROWS else replace(x, mae=None)
+        for x in rule_figures(model, cases)
+    }
 
 
 def _curves(
@@ -118,7 +125,7 @@ def _curves(
 def _bands(answers: Answers) -> tuple[Band, ...]:
     """From the lowest numbers up. Equal ones stay together, so the order of rows does not show."""
     _, groups, sizes = np.unique(answers.value, return_inverse=True, return_counts=True)
-    least = max(LEAST_BAND, len(groups) // MOST_BANDS)
+    least = max(LEAST_ROWS, len(groups) // MOST_BANDS)
     places, band, held, left = [], 0, 0, len(groups)
     for size in sizes.tolist():
         if held >= least and left >= least:

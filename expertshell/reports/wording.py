@@ -1,5 +1,6 @@
 """Rules in plain words, as HTML, for a reader who does not know the language."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
@@ -18,6 +19,7 @@ from expertshell.model.conditions import (
     Membership,
     Node,
     Not,
+    Operation,
     Or,
     Pattern,
     Reference,
@@ -27,6 +29,7 @@ from expertshell.model.domains import Boolean, Choice, Date, Domain, Unlisted
 from expertshell.model.rules import Rule
 from expertshell.model.values import Value
 
+_LONG_SUM = 40  # characters
 _SIGNS = {"=": "", "≠": "not ", "<": "below ", "≤": "at most ", ">": "above ", "≥": "at least "}
 _DAYS = _SIGNS | {"<": "before ", "≤": "on or before ", ">": "after ", "≥": "on or after "}
 _REDUCTIONS = {"sum": "sum of", "min": "least", "max": "greatest"}
@@ -53,7 +56,12 @@ class Wording:
             return self._code(rule.conclusion)
         if isinstance(term := rule.conclusion.value, Constant):
             return Markup("<bdi>{}</bdi>").format(value_text(term.value))
-        return self.expression(term)
+        if not isinstance(term, Operation):
+            return self.expression(term)
+        # A long sum reads best with a line for each term.
+        text = self.labels.printer.expression(term)
+        lines = re.split(" (?=[-+] )", text) if len(text) > _LONG_SUM else [text]
+        return Markup("<code>{}</code>").format(Markup("<br>").join(lines))
 
     def formula(self, node: Node) -> Markup:
         if isinstance(node, Expression):

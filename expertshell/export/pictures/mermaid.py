@@ -13,6 +13,11 @@ _ACTIVE = re.compile(
     """,
     re.VERBOSE,
 )
+# Mermaid 11 acts on these pairs even as codes, unless a mark of no width parts them.
+_PAIRS = re.compile(r"(?<=\$)(?=\$)|(?<=\\)(?=n)|(?<=:)(?=fa-)|(?<=ﬂ)(?=°)|(?<=¶)(?=ß)")
+_SETTINGS = (
+    "---\nconfig:\n  flowchart:\n    wrappingWidth: 600\n---\n"  # our lines are broken already
+)
 
 
 def write_mermaid(graph: Graph) -> str:
@@ -24,15 +29,13 @@ def write_mermaid(graph: Graph) -> str:
         lines.append(f"n{arrow.tail} {shaft}{label} n{arrow.head}")
     if caption := graph.caption_lines:
         lines += [f'caption["{_text(caption)}"]', "style caption fill:none,stroke:none"]
-    return f"flowchart {'TB' if is_list or graph.is_upright else 'LR'}\n" + "".join(
+    return f"{_SETTINGS}flowchart {'TB' if is_list or graph.is_upright else 'LR'}\n" + "".join(
         f"  {line}\n" for line in lines + _styles(graph)
     )
 
 
 def _box(box: Box) -> str:
-    label = _text(box.title_lines)
-    if details := box.detail_lines:
-        label += f"<br><small>{_text(details)}</small>"
+    label = _text(box.title_lines + box.detail_lines)
     return f'["{label}"]' if box.kind is Kind.TEST else f'("{label}")'
 
 
@@ -53,4 +56,5 @@ def _styles(graph: Graph) -> list[str]:
 
 
 def _text(lines: list[str]) -> str:
-    return "<br>".join(_ACTIVE.sub(lambda match: f"#{ord(match[0])};", line) for line in lines)
+    parted = (_PAIRS.sub("\N{WORD JOINER}", line) for line in lines)
+    return "<br>".join(_ACTIVE.sub(lambda match: f"#{ord(match[0])};", line) for line in parted)

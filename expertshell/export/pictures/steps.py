@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count, groupby
+from math import inf
 from typing import cast
 
 from expertshell.export.grid import value_text
@@ -17,6 +18,7 @@ from expertshell.model.names import counted
 from expertshell.model.rules import Policy, Rule
 
 _RULES_EACH = 12  # fewer say little of a voter or a goal, so fewer of those are shown instead
+_LEAST_DEPTH = 4  # a tree that must be folded is kept shallow too, but has this many forks
 
 
 @dataclass
@@ -113,18 +115,18 @@ class Steps:
     def _folded(self, root: Step, top: int) -> Step:
         """With at most `top` ends. Forks that are near the root, or much used, open first."""
         order, room = count(), top - 1
+        deepest = max(_LEAST_DEPTH, top // 5) if len(root.rules) > top else inf
         waiting = [(0.0, next(order), 0, root)]
         while waiting:
             *_, depth, step = heapq.heappop(waiting)
-            if len(step.below) - 1 > room:
-                # A very wide fork would never fit, so it is opened in part.
-                if step is not root and (len(step.below) <= top // 2 or room < 2):
-                    step.box, step.below = self._stub(step.rules), []
-                    continue
-                rest = [rule for inner in step.below[room:] for rule in inner.rules]
-                step.below[room:] = (
-                    [Step("", self._stub(rest), rest)] if rest else step.below[room:]
-                )
+            fits = len(step.below) - 1 <= room
+            # A very wide fork would never fit, so it is opened in part.
+            is_opened = fits or step is root or (len(step.below) > top // 2 and room > 1)
+            if depth > deepest or not is_opened:
+                step.box, step.below = self._stub(step.rules), []
+                continue
+            if not fits and (rest := [x for inner in step.below[room:] for x in inner.rules]):
+                step.below[room:] = [Step("", self._stub(rest), rest)]
             room = max(0, room - len(step.below) + 1)
             for inner in (x for x in step.below if not x.is_end):
                 weight = weight_of(inner.rules) or len(inner.rules)
