@@ -1,0 +1,118 @@
+"""The SELECT around the steps: the table's own columns go past them, and meet the answers."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from expertshell.export.sql.dialects import Dialect
+from expertshell.export.sql.sheet import Column, Sheet, Step, indented, pieces, uses
+from expertshell.model.errors import InputError, LimitError
+
+_MOST_COLUMNS = 1600  # PostgreSQL's limit, and the lowest
+_PACKED = 120  # SQLite's functions take 127 arguments
+_ROW = "(row)"  # no column of the sheet has parentheses in its name
+_SOURCE = "(source)"
+_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*'
+
+
+class Output(NamedTuple):
+    formula: str
+    is_float: bool = False
+
+
+class Query:
+    def __init__(self, sql: Dialect, table: str) -> None:
+        self.sql = sql
+        self.table = ".".join(map(sql.identifier, table_path(table)))
+        self.prefix = "stage" if "step" in table.lower() else "step"
+        self.is_lateral = sql.name in ("sqlite", "postgres")
+        self.source = "source" if self.is_lateral else sql.identifier(_SOURCE)
+
+    def text(self, sheet: Sheet, cells: Mapping[str, str], outputs: Mapping[str, Output]) -> str:
+        """`cells` gives the table's column for each name in the sheet."""
+        quote = self.sql.identifier
+        carried = [] if self.is_lateral else [_ROW]
+        wanted = [name for output in outputs.values() for name in uses(output.formula)]
+        steps = sheet.steps([*wanted, *carried], [*carried, *cells])
+        self._check(steps)
+        first = [f"{self.source}.{quote(column)} AS {quote(x)}" for x, column in cells.items()]
+        if self.is_lateral:
+            opening = _select(first or ["1"], self.sql.fence)
+        else:
+            row = "STRUCT(*)" if self.sql.name == "spark" else self.source
+            origin = f"FROM {self.table} AS {self.source}"
+            opening = _select([f"{row} AS {quote(_ROW)}", *first], origin)
+        bodies = [opening, *(self._step(x, number) for number, x in enumerate(steps))]
+        named = (f"{self.prefix}_{number} AS (\n{body}\n)" for number, body in enumerate(bodies))
+        return self._around("WITH " + ", ".join(named), f"FROM {self.prefix}_{len(steps)}", outputs)
+
+    def _around(self, steps: str, last: str, outputs: Mapping[str, Output]) -> str:
+        quote = self.sql.identifier
+        if self.sql.name == "sqlite":
+            return self._through_json(steps, last, outputs)
+        answers = [f"{self._formula(x.formula)} AS {quote(name)}" for name, x in outputs.items()]
+        if not self.is_lateral:
+            return f"{steps}\n{_select([f'{quote(_ROW)}.*', *answers], last, '')}\n"
+        opening = f"SELECT source.*, answer.*\nFROM {self.table} AS source CROSS JOIN LATERAL ("
+        return f"{opening}\n{steps}\n{_select(answers, last, '')}\n) AS answer\n"
+
+    def _through_json(self, steps: str, last: str, outputs: Mapping[str, Output]) -> str:
+        """SQLite has no LATERAL, but a function in FROM may read the row beside it."""
+        columns, packed = ["source.*"], []
+        for number, (name, output) in enumerate(outputs.items()):
+            value, formula = f"JSON_EXTRACT(answer.value, '$[{number}]')", output.formula
+            if output.is_float:  # JSON would keep only 15 digits
+                value = f"CAST({value} AS REAL)"
+                formula = f"CASE WHEN {formula} IS NOT NULL THEN PRINTF('%!.18e', {formula}) END"
+            columns.append(f"{value} AS {self.sql.identifier(name)}")
+            packed.append(self._formula(formula))
+        array = "JSON_ARRAY(\n    " + ",\n    ".join(packed[:_PACKED]) + "\n  )"
+        for start in range(_PACKED, len(packed), _PACKED // 2):
+            more = (f",\n    '$[#]', {x}" for x in packed[start : start + _PACKED // 2])
+            array = f"JSON_INSERT({array}{''.join(more)})"
+        opening = _select(columns, f"FROM {self.table} AS source CROSS JOIN JSON_EACH((", "")
+        return f"{opening}\n{steps}\n{_select([f'JSON_ARRAY({array})'], last, '')}\n)) AS answer\n"
+
+    def _step(self, step: Step, previous: int) -> str:
+        kept = ["*"] if step.kept is None else list(map(self.sql.identifier, step.kept))
+        columns = [", ".join(kept)] * bool(kept) + list(map(self._column, step.added))
+        return _select(columns, f"FROM {self.prefix}_{previous} {self.sql.fence}".strip())
+
+    def _column(self, column: Column) -> str:
+        # Spark would fill in ${…} even here.
+        comments = "".join(f"-- {x.replace('${', '$ {')}\n    " for x in column.comments)
+        return f"{comments}{self._formula(column.formula)} AS {self.sql.identifier(column.name)}"
+
+    def _formula(self, formula: str) -> str:
+        parts, mark = pieces(indented(formula, "    ")), "`" if self.sql.name == "spark" else '"'
+        return mark.join(parts)  # the sheet's names have nothing in them to escape
+
+    def _check(self, steps: list[Step]) -> None:
+        hint = "Export it to python, or split the base."
+        if len(steps) > self.sql.most_steps:
+            message = f"the query would take {len(steps):,} steps, one after another"
+            raise LimitError(
+                f"{message}; the most for {self.sql.title} is {self.sql.most_steps:,}", hint
+            )
+        if (width := max((step.width for step in steps), default=0)) > _MOST_COLUMNS:
+            message = (
+                f"the query would hold {width:,} columns at once; the most is {_MOST_COLUMNS:,}"
+            )
+            raise LimitError(message, hint)
+
+
+def table_path(table: str) -> list[str]:
+    """`sales.cases` is a table in a schema. Quotes keep a dot in a name."""
+    if (
+        not isinstance(table, str)
+        or not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART})){{0,2}}", table)
+        or "\0" in table
+    ):
+        raise InputError(f"{table!r} is not the name of a table", "Write cases, or sales.cases.")
+    parts = re.findall(_PART, table)
+    return [x[1:-1].replace(x[0] * 2, x[0]) if x[0] in '"`' else x for x in parts]
+
+
+def _select(columns: list[str], ending: str, margin: str = "  ") -> str:
+    listed = f",\n{margin}  ".join(columns)
+    return f"{margin}SELECT\n{margin}  {listed}\n{margin}{ending}"
