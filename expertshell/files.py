@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,9 +13,6 @@ from expertshell.model.errors import FileError
 from expertshell.model.names import nearest
 
 PathLike: TypeAlias = str | os.PathLike[str]
-
-# Left to try every encoding, the detector misreads files that are nearly ASCII.
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251"]
 
 
 def unreadable(path: Path, error: Exception) -> FileError:
@@ -51,6 +50,8 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = target.resolve()
+        if target.exists() and not os.access(target, os.W_OK):  # renaming would not ask
+            raise FileError(f"cannot write {path}: it is read-only", "Choose another name.")
         draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
         try:
             with draft.open("xb") as stream:
@@ -66,6 +67,20 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise FileError(f"cannot write {path}: {_cause(error)}") from None
+
+
+@contextmanager
+def ending_tidily() -> Iterator[None]:
+    """Being killed, or losing the terminal, unwinds as Ctrl-C does, so that no draft is left."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [x for x in numbers if signal.getsignal(x) == signal.SIG_DFL]  # nohup has its way
+    for number in numbers:
+        signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -19,8 +19,8 @@ def printable(text: object) -> str:
 
 
 def say(text: object = "") -> None:
-    """A result, on standard output."""
-    print(printable(text))
+    """A result, on standard output. A failure to write it must not wait until Python exits."""
+    print(printable(text), flush=True)
 
 
 def tell(text: object) -> None:

@@ -18,6 +18,7 @@ from expertshell.model.names import counted, listing
 from expertshell.repl.options import LISTS, LOADED, SWITCHES, typed_option
 from expertshell.screen import progress_bar, say, tell
 from expertshell.tables import Table, read_table
+from expertshell.tables.notation import conventions
 
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict.")]
 
@@ -73,7 +74,7 @@ def learn(
         learned = learners.learn(scenes or table, target, method or "winston", **settings)
         read = [f"Read {counted(learned.rows, 'scene')} from {table}."]
     else:
-        rows = read_table(locate_table(table), **reading)
+        rows = read_table(locate_table(table), expected=[target or ""], **reading)
         # What an oracle prints must not land among the rules.
         with progress_bar("Learning") as progress, redirect_stdout(sys.stderr):
             settings = learner_options(options, rows)
@@ -104,7 +105,7 @@ def learn(
 
 def _reading(table: Table, learned: learners.Learned) -> list[str]:
     """How the table was read, so that a wrong guess is seen at once."""
-    how = f" ({table.reading})" if table.reading else ""
+    how = f" ({', '.join([table.reading, *conventions(table)])})" if table.reading else ""
     kinds: dict[str, list[str]] = {}
     for name, domain, use, _ in learned.columns:
         if domain is not None and use in ("input", "target"):

@@ -1,7 +1,8 @@
 """`expertshell predict`"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,17 +18,18 @@ from expertshell.cli.options import (
     given_facts,
     with_reading,
 )
-from expertshell.engine.predictions import overlooked_note
+from expertshell.engine.predictions import Predictions, overlooked_note, words_of
 from expertshell.examples import locate_table
 from expertshell.model.errors import Error, FileError
 from expertshell.model.names import counted
 from expertshell.screen import tell
-from expertshell.tables import read_batches, write_table
+from expertshell.tables import Table, read_batches, write_beside
 
 if TYPE_CHECKING:
     import polars as pl
 
 _FAULTS_SHOWN = 10
+_VALUES_KEPT = 11
 
 
 @with_reading
@@ -45,33 +47,53 @@ def predict(
 ) -> None:
     """Add each goal's value, status and deciding rule to every row of a table."""
     kb, source = api.load(base), locate_table(table)
-    if output and Path(output).resolve() == Path(source).resolve():
-        raise FileError(f"{output} is the table being read", "Write to another file.")
-    supplied, batches = given_facts(kb.base, facts), read_batches(source, **reading)
+    supplied = given_facts(kb.base, facts)
+    _spare_inputs(output, [str(source), base, *(x.partition("=")[2] for x in facts or ())])
+    account = _Account()
+
+    def scored(batch: Table) -> tuple[Table, "pl.DataFrame"]:
+        found = kb.predictions(batch, (), supplied, not no_estimate, scores)
+        account.add(found)
+        return batch, found.frame(batch.frame.columns)
+
+    batches = read_batches(source, expected=words_of(kb.base), **reading)
     first = next(batches)
-    faults: list[Error] = []
-    notes: dict[str, None] = {}
-    overlooked: dict[str, Counter[str]] = defaultdict(Counter)
-    invalid = 0
-
-    def scored() -> Iterator["pl.DataFrame"]:
-        nonlocal invalid
-        for batch in chain([first], batches):
-            found = kb.predictions(batch, (), supplied, not no_estimate, scores)
-            invalid += len(found.faults)
-            faults.extend(
-                found.faults[x] for x in sorted(found.faults)[: _FAULTS_SHOWN - len(faults)]
-            )
-            for name, counts in found.overlooked.items():
-                overlooked[name].update(counts)
-            notes.update(dict.fromkeys(batch.notes))
-            yield batch.frame.hstack(found.frame(batch.frame.columns))
-
-    write_table(scored(), output, like=first)
-    for note in [*notes, *map(overlooked_note, overlooked, overlooked.values())]:
-        tell(f"note: {note}")
-    for fault in faults:
-        tell(f"error: {fault}")
-    if invalid:
-        tell(f"error: {counted(invalid, 'row')} marked invalid; the rest were scored")
+    write_beside(map(scored, chain([first], batches)), output, like=first)
+    account.tell()
+    if account.invalid:
         raise typer.Exit(2)
+
+
+def _spare_inputs(output: str | None, inputs: list[str]) -> None:
+    for path in inputs:
+        with suppress(OSError, ValueError):
+            if output and Path(output).is_file() and Path(output).samefile(path):
+                raise FileError(f"{output} is being read", "Write to another file.")
+
+
+@dataclass
+class _Account:
+    """What the user should hear about all the batches. It stays small however many they are."""
+
+    notes: dict[str, None] = field(default_factory=dict)
+    overlooked: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    faults: list[Error] = field(default_factory=list)
+    invalid: int = 0
+
+    def add(self, found: Predictions) -> None:
+        self.notes.update(dict.fromkeys(found.notes))
+        self.invalid += len(found.faults)
+        first_rows = sorted(found.faults)[: _FAULTS_SHOWN - len(self.faults)]
+        self.faults += [found.faults[row] for row in first_rows]
+        for name, counts in found.overlooked.items():
+            known = self.overlooked[name]
+            for value, rows in counts.items():
+                known[value if value in known or len(known) < _VALUES_KEPT else "…"] += rows
+
+    def tell(self) -> None:
+        for note in [*self.notes, *map(overlooked_note, self.overlooked, self.overlooked.values())]:
+            tell(f"note: {note}")
+        for fault in self.faults:
+            tell(f"error: {fault}")
+        if self.invalid:
+            tell(f"error: {counted(self.invalid, 'row')} marked invalid; the rest were scored")

@@ -1,7 +1,7 @@
 """A table's predictions, as an array or as columns to set beside the user's own."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from expertshell.engine.blocks import Array
 from expertshell.engine.bulk import ESTIMATED, STATUSES, withhold
 from expertshell.engine.scoring import Scored, Scorer
 from expertshell.engine.supply import Facts
-from expertshell.model.domains import Date
+from expertshell.model.base import RuleBase
+from expertshell.model.domains import Choice, Date
 from expertshell.model.errors import InputError, Notice
 from expertshell.model.names import counted, listing, nearest
 from expertshell.model.values import Value, show
@@ -39,6 +40,7 @@ class Predictions:
         self._base = scorer.program.base
         self._with_scores = with_scores
         inputs = _inputs(scorer, table)
+        self.notes = table.notes
         self.faults = {row: x for column in inputs.values() for row, x in column.faults.items()}
         self.overlooked = {name: x.overlooked for name, x in inputs.items() if x.overlooked}
         self.scored = scorer.score(inputs, len(table), facts, with_scores)
@@ -49,11 +51,11 @@ class Predictions:
                 withhold(verdicts, verdicts.status == ESTIMATED)
 
     def checked(self) -> "Predictions":
-        """Raise the first fault, and warn of values that counted as unknown."""
+        """Raise the first fault, and warn of what was left out or counted as unknown."""
         if self.faults:
             raise self.faults[min(self.faults)]
-        for name, counts in self.overlooked.items():
-            warnings.warn(overlooked_note(name, counts), Notice, stacklevel=3)
+        for note in [*self.notes, *map(overlooked_note, self.overlooked, self.overlooked.values())]:
+            warnings.warn(note, Notice, stacklevel=3)
         return self
 
     def values(self, goal: str) -> Array:
@@ -104,6 +106,14 @@ class Predictions:
         return columns
 
 
+def words_of(base: RuleBase) -> Iterator[str]:
+    """The names and values that a table for these rules should hold."""
+    for name, attribute in base.attribute.items():
+        yield name
+        if isinstance(attribute.domain, Choice):
+            yield from map(show, attribute.domain.values)
+
+
 def overlooked_note(name: str, counts: dict[str, int]) -> str:
     values, rows = listing(map(repr, counts), "and"), counted(sum(counts.values()), "row")
     return f"{name}: the rules do not list {values}, so it counts as unknown in {rows}"
@@ -129,7 +139,6 @@ def _inputs(scorer: Scorer, table: Table) -> dict[str, Column]:
         spare = [name for name in table.names if name not in found.values()]
         match = next(((x, y) for x in absent if (y := nearest(x, spare))), None)
         hint = f"If {match[1]} is {match[0]}, rename it." if match else "Add it, empty if unknown."
-        raise InputError(
-            f"{table.origin} lacks {listing(absent, 'and')}, which the rules test", hint
-        )
+        message = f"{table.origin} lacks {listing(absent, 'and')}, which the rules test"
+        raise InputError(message, f"{hint} {table.style.advice}".strip())
     return {x.name: encode(table, found[x.name] or x.name, x.domain) for x in scorer.inputs}

@@ -5,7 +5,7 @@ from expertshell.tables.encoder import encode
 from expertshell.tables.inference import infer_choice, infer_domain
 from expertshell.tables.sources import TableSource, read_batches, read_table
 from expertshell.tables.table import ReadOptions, Table
-from expertshell.tables.writer import write_table
+from expertshell.tables.writer import write_beside, write_table
 
 __all__ = [
     "MISSING",
@@ -18,5 +18,6 @@ __all__ = [
     "infer_domain",
     "read_batches",
     "read_table",
+    "write_beside",
     "write_table",
 ]

@@ -96,17 +96,18 @@ def to_series(column: Any) -> "pl.Series":
     if isinstance(dtype := getattr(column, "dtype", None), np.dtype) and dtype.kind in "fiub":
         return pl.Series(np.asarray(column))
     if isinstance(cells := cells_of(column), Distinct):
-        return _series_of(cells.values).gather(cells.codes)
-    return _series_of(list(column))
+        return series_of(cells.values).gather(cells.codes)
+    return series_of(list(column))
 
 
-def _series_of(values: list[Any]) -> "pl.Series":
+def series_of(values: list[Any], kinds: set[type] | None = None) -> "pl.Series":
+    """`kinds` are the types in the whole column, of which `values` may be a part."""
     import polars as pl
 
     values = [None if _is_null(value) else plain(value) for value in values]
-    kinds = set(map(type, values)) - {type(None)}
+    kinds = (kinds or set(map(type, values))) - {type(None)}
     with suppress(OverflowError, TypeError, ValueError):  # past what Polars can hold
-        if kinds == {int, float}:
+        if kinds == {int, float} and all(x is None or float(x) == x for x in values):
             return pl.Series(values, dtype=pl.Float64)
         if len(kinds) == 1 and issubclass(kinds.pop(), Value):
             return pl.Series(values)

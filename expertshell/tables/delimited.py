@@ -5,17 +5,25 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
 from expertshell.model.errors import InputError, Span
-from expertshell.tables.layout import MAX_COLUMNS, Grid, grid_of
+from expertshell.model.values import number_readings
+from expertshell.tables.cells import Rows
+from expertshell.tables.grid import Grid, check_widths, grid_of
+from expertshell.tables.streams import MAX_LINE
+
+# The whole records, the start of one that the text cuts short, and the next line's number.
+Split: TypeAlias = tuple[Grid, str, int]
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 _SAMPLE = 1 << 14
 _HEAD_LINES = 50
+_QUOTED = re.compile(r'(?<![^,;|\s])"[^"]*+(?:""[^"]*+)*+"')  # not the quote in 5" pipe
 
 
 def find_separator(text: str, given: str | None) -> str:
@@ -27,12 +35,14 @@ def find_separator(text: str, given: str | None) -> str:
     sample = text[:_SAMPLE]
     if told := re.match(r'"?sep=([,;\t|])', sample):  # how a file tells Excel
         return told[1]
-    unquoted = re.sub(r'"[^"]*"|\0', '""', sample)  # clevercsv stops at a NUL
+    unquoted = _QUOTED.sub('""', sample).replace("\0", "")  # clevercsv stops at a NUL
     lines = [line for line in unquoted.splitlines()[:_HEAD_LINES] if line.strip()]
     counts = {mark: sum(mark in line for line in lines) for mark in ",;\t|"}
     usual = [mark for mark, count in counts.items() if count and count >= len(lines) / 2]
     if not usual:
-        return " " if unquoted.startswith('"" ""') else ","  # as R's write.table does
+        return " " if _by_blanks(lines) else ","
+    if usual == [","] and len(lines) > 2 and _is_one_column(lines):
+        return ";"
     everywhere = [mark for mark in usual if counts[mark] == max(counts.values())]
     if len(everywhere) == 1:
         return everywhere[0]
@@ -43,54 +53,78 @@ def find_separator(text: str, given: str | None) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else everywhere[-1]
 
 
+def _by_blanks(lines: list[str]) -> bool:
+    """As R's write.table and old archives do. One column of names or dates has blanks too."""
+    if lines and lines[0].startswith('"" ""'):
+        return True
+    rows = [line.split(" ") for line in lines[:-1]]  # the sample may cut the last one short
+    even = len(rows) > 1 and len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
+    return even and any(map(number_readings, rows[1]))
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Whether the only commas are in the numbers under a single name."""
+    return "," not in lines[0] and all(map(number_readings, lines[1:-1]))
+
+
+def quotes_first_cells(text: str) -> bool:
+    return all(line.startswith('"') for line in text[:_SAMPLE].splitlines()[:_HEAD_LINES])
+
+
 def grids(blocks: Iterable[str], separator: str, origin: str) -> Iterator[Grid]:
     line, unfinished = 1, ""
     for block in blocks:
-        text, unfinished = unfinished + block, ""
-        grid = _split_clean(text, separator, line)
-        if grid is None:
-            grid, unfinished, line = _split_records(text, separator, line, origin)
-        else:
-            line += len(grid.lines)
+        text = _unpadded(unfinished + block, separator)
+        split = _split_clean(text, separator, line, origin)
+        grid, unfinished, line = split or _split_records(text, separator, line, origin)
+        if len(unfinished) > MAX_LINE:
+            break
         yield grid
     if unfinished:
         raise _bad_quote(origin, line)
 
 
-def _split_clean(text: str, separator: str, line: int) -> Grid | None:
-    """None unless each line is one record, and all have the same number of cells."""
+def _unpadded(text: str, separator: str) -> str:
+    """A quote opens a cell even after blanks, as in `1, "a, b"`."""
+    if '"' not in text or (f'{separator} "' not in text and f"{separator}  " not in text):
+        return text
+    quoted = rf'(?<![^{re.escape(separator)}\r\n]) *+("[^"]*+(?:""[^"]*+)*+"?)'
+    return "".join(re.split(quoted, text))
+
+
+def _split_clean(text: str, separator: str, line: int, origin: str) -> Split | None:
+    """None if a quote stands inside a cell, or a CR alone: Polars reads those differently."""
     data = text.encode(errors="replace")
-    if not data.endswith(b"\n"):
-        data += b"\n"
-    codes = np.frombuffer(data, np.uint8)
+    codes = np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
 
-    def count(mark: str) -> int:
-        return int(np.count_nonzero(codes == ord(mark))) if mark in text else 0
+    def places(mark: str) -> Rows:
+        return np.flatnonzero(codes == ord(mark)) if mark == "\n" or mark in text else np.arange(0)
 
-    lone_returns = "\r" in text and (codes[np.flatnonzero(codes == 13) + 1] != 10).any()
-    if lone_returns or count('"') % 2 or ('"' in text and f'{separator} "' in text):
+    def unquoted(marks: Rows) -> Rows:
+        return marks[np.searchsorted(quotes, marks) % 2 == 0] if len(quotes) else marks
+
+    quotes, breaks, edges = places('"'), places("\n"), list(f'"\r\n{separator}'.encode())
+    if (codes[places("\r") + 1] != ord("\n")).any() or not len(ends := unquoted(breaks)):
         return None
-    if data.count(separator.encode(), 0, data.index(b"\n")) >= MAX_COLUMNS:
+    if not np.isin(codes[np.r_[quotes[::2] - 1, quotes[1::2] + 1]], edges).all():
         return None
-    try:
-        cells = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False)
-    except (pl.exceptions.PolarsError, OSError):  # it takes text that starts x^ for zlib data
-        return None
-    if cells.height != np.count_nonzero(codes == 10):
-        return None
-    if cells[:, -1].has_nulls():  # Polars pads short rows without a word
-        quoted = cells.select(pl.all().str.count_matches(separator, literal=True).sum()).row(0)
-        if count(separator) - sum(quoted) != cells.height * (cells.width - 1):
-            return None
-    return Grid(cells, np.arange(line, line + cells.height), np.full(cells.height, cells.width))
+    widths = np.diff(np.searchsorted(unquoted(places(separator)), ends), prepend=0) + 1
+    lines = line + np.r_[0, np.searchsorted(breaks, ends) + 1]
+    check_widths(widths, lines, origin)
+    # Polars takes the width from the first line, and may take its bytes for a sign of zlib.
+    ruler = (f'"x"{separator}' * int(widths.max()))[:-1].encode() + b"\n"
+    body = ruler + codes.data[: ends[-1] + 1]
+    cells = pl.read_csv(body, has_header=False, separator=separator, infer_schema=False)[1:]
+    if len(quotes):
+        cells = cells.select(pl.all().replace("", None))
+    return Grid(cells, lines[:-1], widths), data[ends[-1] + 1 :].decode(), int(lines[-1])
 
 
-def _split_records(text: str, separator: str, line: int, origin: str) -> tuple[Grid, str, int]:
-    """Also gives the start of a record that the text cuts short, and the next line's number."""
+def _split_records(text: str, separator: str, line: int, origin: str) -> Split:
     lines = list(io.StringIO(text, newline=""))
-    padded = f'{separator} "' in text
+    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     # The extra line shows whether the last record had closed its quotes.
-    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=padded)
+    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator)
     records, starts, done = [], [], 0
     try:
         for record in reader:
@@ -109,7 +143,7 @@ def _split_records(text: str, separator: str, line: int, origin: str) -> tuple[G
 
 def _bad_quote(origin: str, line: int) -> InputError:
     return InputError(
-        f"a quote opens here and is not closed, or a cell is over {csv.field_size_limit():,} long",
+        "a quote opens here and is not closed",
         'Close the quote. Inside quotes, write " twice.',
         Span(origin, line),
     )

@@ -13,7 +13,7 @@ from expertshell.model.names import fold
 from expertshell.model.values import SPREADSHEET_ERRORS, Value, show
 from expertshell.tables.cells import Distinct, Rows, distinct
 from expertshell.tables.column import MISSING, Column
-from expertshell.tables.notation import DATES, NUMBERS, plain_numbers, settle
+from expertshell.tables.notation import DATES, NUMBERS, plain_numbers, serial_date, settle
 from expertshell.tables.table import Table
 
 
@@ -51,7 +51,11 @@ def _outside(numbers: NDArray[np.float64], domain: Number) -> NDArray[np.bool_]:
 
 def _dates(table: Table, name: str, domain: Date) -> Column:
     cells = distinct(table.cells(name))
-    values = [_read(domain, cell) for cell in settle(table, name, cells.values, DATES)]
+    spelt = settle(table, name, cells.values, DATES)
+    if table.style.untyped and any(map(serial_date, spelt)):
+        table.note(f"in {name}, a number counts days as spreadsheets do: 45292 is 2024-01-01")
+        spelt = [serial_date(cell) or cell for cell in spelt]
+    values = [_read(domain, cell) for cell in spelt]
     days = np.array([x.toordinal() if isinstance(x, date) else np.nan for x in values], np.float64)
     return Column(days[cells.codes], None, _faults(table, name, values, cells))
 
@@ -65,6 +69,8 @@ def _labels(table: Table, name: str, domain: Domain) -> Column:
             number if type(number) is float and number in listed else cell
             for cell, number in zip(spelt, settle(table, name, spelt, NUMBERS), strict=True)
         ]
+    if isinstance(domain, Choice) and table.style.untyped:
+        spelt = [_undefused(cell, domain) for cell in spelt]
     values = [_read(domain, cell) for cell in spelt]
     counts = cells.counts()
     found = (x for x, count in zip(values, counts, strict=True) if count and isinstance(x, Value))
@@ -76,6 +82,12 @@ def _labels(table: Table, name: str, domain: Domain) -> Column:
             overlooked[show(cell).strip()] += count
     faults = _faults(table, name, values, cells)
     return Column(codes.take(cells.codes), tuple(positions), faults, dict(overlooked))
+
+
+def _undefused(cell: Any, domain: Choice) -> Any:
+    """We write `+ve` with an apostrophe in front, lest a spreadsheet run it, and must read that."""
+    is_defused = isinstance(cell, str) and cell.startswith(("'=", "'+", "'-", "'@"))
+    return cell[1:] if is_defused and domain.find(cell) is None else cell
 
 
 def _read(domain: Domain, cell: Any) -> Any:

@@ -21,7 +21,7 @@ from expertshell.model.values import (
     show,
 )
 from expertshell.tables.cells import Distinct, declared_values, distinct
-from expertshell.tables.notation import NUMBERS, plain_numbers, settle
+from expertshell.tables.notation import NUMBERS, SERIALS, plain_numbers, serial_date, settle
 from expertshell.tables.table import Table
 
 MAX_CATEGORIES = 100_000
@@ -32,6 +32,11 @@ _CODE = r"^\s*(0[0-9]+|[0-9]{16,})\s*$"
 _OPEN_ENDED = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|[-–] ?\d+)|.*(more|less|over|under).*|none|other")
 _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]* ?([^\d\s.,][^\s]{0,9})")
 _SHORT_YEAR = re.compile(r"(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?[ -][a-z]{3}[ -])\d\d( .*)?")
+_MONTH_NAME = re.compile(r"\d\d?\.?[ -](de )?[^\W\d]{3,12}\.?[ -](de )?(19|20)\d\d")
+_DATE_NAME = re.compile(
+    r"(.* )?(date|dob|birthday|fecha|дата)|.*datum|(date|fecha|дата) (of|de) .*|.*ed (at|on)"
+)
+_RECENT = range(36526, 51136)  # the years 2000 to 2039, as a spreadsheet counts days
 # In a column of words these are answers in their own right.
 _ANSWERS = ("unknown", "don't know")
 
@@ -49,7 +54,7 @@ def infer_domain(table: Table, name: str) -> Domain:
     if declared_values(table.fetch(name)):
         return infer_choice(table, name)
     if _is_plainly_numeric(table, name):
-        return Number()
+        return Date() if _holds_serial_dates(table, name) else Number()
     cells = distinct(table.cells(name))
     if not any(_is_number(cell) or _is_date(cell) for cell in cells.values[:100]):
         _refuse_too_many(name, cells)
@@ -63,8 +68,11 @@ def infer_domain(table: Table, name: str) -> Domain:
         if not words:
             _refuse_mixed_currencies(table, name, seen)
             return domain
-        if len(words) < len(seen) / 2:
+        lone = len(words) < len(seen) and len(words) == sum(x.rows for x in words) <= 2
+        if len(words) < len(seen) / 2 or (lone and sum(x.rows for x in seen) >= 20 * len(words)):
             _refuse_strays(table, name, kind, words, seen)
+        elif sum(x.rows for x in words) < sum(x.rows for x in seen) / 2:
+            _note_words(table, name, kind, words)
     _refuse_lookalikes(table, name, seen)
     if len(seen) <= _FEW:
         _refuse_slips(table, name, seen)
@@ -104,6 +112,23 @@ def _is_plainly_numeric(table: Table, name: str) -> bool:
     return plain and not cells.str.contains(_CODE).any()
 
 
+def _holds_serial_dates(table: Table, name: str) -> bool:
+    """A spreadsheet's count of days, as in a column that has lost its format."""
+    numbers, odd = plain_numbers(table, name)
+    if not table.style.untyped or (numbers[:_FEW] < SERIALS[0]).any():
+        return False
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
+    if low < SERIALS[0] or high > SERIALS[-1]:
+        return False
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]", " ", name).lower().split()
+    if _DATE_NAME.fullmatch(" ".join(words)):
+        return not any(map(_is_number, distinct(table.cells(name)[odd]).values))
+    if low >= _RECENT[0] and high <= _RECENT[-1] and (numbers % 10 > 0).mean() > 0.5:
+        example = f"{int(low)} for {serial_date(str(int(low)))}"
+        table.note(f"{name} is read as numbers; if it has {example}, give it the type date")
+    return False
+
+
 def _is_number(cell: object) -> bool:
     if isinstance(cell, str):
         return bool(numbers_by_mark(cell))
@@ -130,8 +155,7 @@ def _refuse_strays(table: Table, name: str, kind: str, words: list[Seen], seen: 
     """A few words among numbers or dates are slips, unless together they make a scale."""
     rare = sum(x.rows for x in words) <= len(table) / 20
     if not (rare or len(words) <= max(3, len(seen) / 20)) or _is_scale(words, seen):
-        spelt = listing((repr(x.cell) for x in words[:3]), "and")
-        table.note(f"{name} is read as categories, because it has {spelt} among its {kind}s")
+        _note_words(table, name, kind, words)
         return
     stray = min(words, key=lambda x: x.rows)
     hint = "Correct or empty the cell, or give the column the type category."
@@ -140,6 +164,11 @@ def _refuse_strays(table: Table, name: str, kind: str, words: list[Seen], seen: 
         hint + (" If the row gives units, delete it." if stray.row == 0 else ""),
         table.place(stray.row, name),
     )
+
+
+def _note_words(table: Table, name: str, kind: str, words: list[Seen]) -> None:
+    spelt = listing((repr(x.cell) for x in words[:3]), "and")
+    table.note(f"{name} is read as categories, because it has {spelt} among its {kind}s")
 
 
 def _is_scale(words: list[Seen], seen: list[Seen]) -> bool:
@@ -168,6 +197,10 @@ def _refuse_lookalikes(table: Table, name: str, seen: list[Seen]) -> None:
     if all(_SHORT_YEAR.fullmatch(fold(str(x.cell))) for x in seen):
         message = f"{name} holds dates, but {first!r} does not say its century"
         raise InputError(message, "Write the years with four digits.", place)
+    if all(_MONTH_NAME.fullmatch(fold(str(x.cell))) for x in seen):
+        odd = next(x for x in seen if not _is_date(x.cell))
+        message = f"{name} holds dates, but the month of {odd.cell!r} is not in English"
+        raise InputError(message, "Write it like 2024-01-31.", table.place(odd.row, name))
     measures = [_WITH_UNIT.fullmatch(str(x.cell).strip()) for x in seen]
     units = {match[1] if match else "" for match in measures}
     many = len(seen) > _FEW or (len(seen) > 4 and all(x.rows == 1 for x in seen))
@@ -188,18 +221,21 @@ def _categories(table: Table, name: str) -> list[Seen]:
     cells = distinct(table.cells(name))
     _refuse_too_many(name, cells)
     seen = _tally(cells)
-    known = [x.cell for x in seen if not is_gap(x.cell)]
-    # Among country codes NA is Namibia.
-    countries = bool(known) and all(re.fullmatch(r" *[A-Z]{2} *", str(x)) for x in known)
+    answers = (*_ANSWERS, "na") if _has_namibia(table, name, seen) else _ANSWERS
+    return [x for x in seen if not is_gap(x.cell) or fold(str(x.cell)) in answers]
 
-    def is_category(cell: object) -> bool:
-        if isinstance(cell, str) and (
-            fold(cell) in _ANSWERS or (countries and cell.strip() == "NA")
-        ):
+
+def _has_namibia(table: Table, name: str, seen: list[Seen]) -> bool:
+    """Whether NA stands among country codes, written in the same case as they are."""
+    words = {x.cell.strip() for x in seen if isinstance(x.cell, str)}
+    codes = {fold(str(x.cell)) for x in seen if not is_gap(x.cell)}
+    if not codes or not all(re.fullmatch("[a-z]{2}", code) for code in codes):
+        return False
+    for case in str.upper, str.lower:
+        if words >= set(map(case, [*codes, "na"])):
+            table.note(f"in {name}, {case('na')} is a code like the others, not a missing value")
             return True
-        return not is_gap(cell)
-
-    return [x for x in seen if is_category(x.cell)]
+    return False
 
 
 def _commonest_spellings(table: Table, name: str, seen: list[Seen]) -> list[Any]:

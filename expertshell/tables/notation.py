@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,9 @@ _TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _DECIMAL_COMMA = r"^[+-]?[0-9]+,[0-9]+$"
 _SURVEYED = ""  # stands for the table as a whole in `Style.proven`
 
+# How a spreadsheet counts the days of 1970 to 2099. Lower numbers are today's dates in SAS or Unix.
+SERIALS = range(25569, 73051)
+
 
 class Notation(NamedTuple):
     """Two rival ways to write one kind of value."""
@@ -39,8 +43,7 @@ def settle(table: Table, name: str, cells: list[Any], notation: Notation) -> lis
     """The cells, with each text that spells a value replaced by it, or by the doubt about it."""
     readings = {cell: notation.readings(cell) for cell in cells if isinstance(cell, str)}
     table.style.proven.setdefault(name, set()).update(_proofs(readings.values()))
-    doubtful = any(len(set(ways.values())) > 1 for ways in readings.values())
-    way = _way(table, name, notation) if doubtful else None
+    way = _way(table, name, notation) if _any_doubt(readings.values()) else None
 
     def value(text: str) -> object:
         values = sorted(set(readings[text].values()))
@@ -49,12 +52,16 @@ def settle(table: Table, name: str, cells: list[Any], notation: Notation) -> lis
         if way:
             return readings[text][way]
         # Semicolons come from places where 1.234 is a thousand and more.
-        if "." in text and table.style.separator != ";":
+        if "." in text and (table.style.separator != ";" or "." in table.style.proven[name]):
             return readings[text]["."]
         hint = f"Write {' or '.join(map(show, values))}, or {notation.option}."
         return InputError(f"{text!r} reads two ways", hint)
 
     return [value(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def _any_doubt(readings: Iterable[Mapping[str, object]]) -> bool:
+    return any(len(set(ways.values())) > 1 for ways in readings)
 
 
 def _proofs(readings: Iterable[Mapping[str, object]]) -> set[str]:
@@ -64,20 +71,41 @@ def _proofs(readings: Iterable[Mapping[str, object]]) -> set[str]:
 
 def _way(table: Table, name: str, notation: Notation) -> str | None:
     style = table.style
-    ways = style.given & notation.ways or style.proven[name] & notation.ways
+    ways = style.given & notation.ways or _column_proofs(table, name, notation)
     ways = ways or _survey(table) & notation.ways
-    if not ways and notation is NUMBERS and _has_hundreds(table, name):
+    if not ways and notation is NUMBERS and _has_hundreds(sample := _samples(table)[name]):
         # 950 beside 1,169 is a column of whole numbers.
-        return "," if style.separator == ";" and "." in "".join(_sample(table, name)) else "."
+        return "," if style.separator == ";" and "." in "".join(sample) else "."
     return next(iter(ways)) if len(ways) == 1 else None
+
+
+def _column_proofs(table: Table, name: str, notation: Notation) -> set[str]:
+    """The cell that settles a doubt may be in a later batch, so the file is read ahead."""
+    style = table.style
+    if style.reread and name not in style.searched:
+        # One pass serves all the columns that are likely to ask.
+        samples = _samples(table).items()
+        names = {name, *(x for x, cells in samples if _any_doubt(map(notation.readings, cells)))}
+        for batch in style.reread():
+            for other in names - style.searched:
+                _prove(replace(batch, style=style), other, notation)
+        style.searched |= names
+    return style.proven[name] & notation.ways
+
+
+def _prove(table: Table, name: str, notation: Notation) -> None:
+    cells = table.cells(name)
+    if notation is NUMBERS:
+        cells = cells[plain_numbers(table, name)[1]]
+    texts = (cell for cell in distinct(cells).values if isinstance(cell, str))
+    table.style.proven.setdefault(name, set()).update(_proofs(map(notation.readings, texts)))
 
 
 def _survey(table: Table) -> set[str]:
     """What the first rows of all the columns of numbers and of dates prove."""
     if _SURVEYED not in table.style.proven:
         proven = set()
-        for name in table.names:
-            sample = _sample(table, name)
+        for sample in _samples(table).values():
             for notation in NUMBERS, DATES:
                 if all(map(notation.readings, sample)):
                     proven |= _proofs(map(notation.readings, sample))
@@ -85,13 +113,45 @@ def _survey(table: Table) -> set[str]:
     return table.style.proven[_SURVEYED]
 
 
-def _has_hundreds(table: Table, name: str) -> bool:
-    return any(re.fullmatch(r"\W*[1-9]\d\d\W*", text) for text in _sample(table, name))
+def conventions(table: Table) -> list[str]:
+    """What was given or has been proved, in words, where it is not the plainest way."""
+    ways = table.style.given.union(*table.style.proven.values())
+    words = {",": "decimal commas", "day": "day first", "month": "month first"}
+    return [text for way, text in words.items() if way in ways]
 
 
-def _sample(table: Table, name: str) -> list[str]:
-    cells = distinct(table.cells(name)[:_SAMPLE_ROWS]).values
-    return [cell for cell in cells if isinstance(cell, str) and not is_gap(cell)]
+def decimal_mark(table: Table) -> str:
+    """The mark for numbers that are written beside the table's own."""
+    style = table.style
+    marks = style.given & NUMBERS.ways
+    if not marks and style.separator not in (None, ","):
+        marks = _survey(table) & NUMBERS.ways
+    return "," if marks == {","} or (not marks and style.separator == ";") else "."
+
+
+def _has_hundreds(sample: list[str]) -> bool:
+    return any(re.fullmatch(r"\W*[1-9]\d\d\W*", text) for text in sample)
+
+
+def _samples(table: Table) -> dict[str, list[str]]:
+    style, wanted = table.style, _SAMPLE_ROWS
+    if not style.samples:
+        for batch in style.reread() if style.reread else [table]:
+            for name in batch.names:
+                cells = distinct(batch.cells(name)[:wanted]).values
+                texts = (cell for cell in cells if isinstance(cell, str) and not is_gap(cell))
+                style.samples.setdefault(name, []).extend(texts)
+            if (wanted := wanted - len(batch)) <= 0:
+                break
+    return style.samples
+
+
+def serial_date(cell: object) -> date | None:
+    """The day that a spreadsheet means by a number. The fraction is the time of day."""
+    match = isinstance(cell, str) and re.fullmatch(r"\s*([0-9]{5})([.,][0-9]+)?\s*", cell)
+    if match and int(match[1]) in SERIALS:
+        return date(1899, 12, 30) + timedelta(int(match[1]))
+    return None
 
 
 def plain_numbers(table: Table, name: str) -> tuple[NDArray[np.float64], Rows]:

@@ -16,20 +16,21 @@ from expertshell.tables.table import ReadOptions, Style, Table
 # A path, "-", a pandas or Polars frame, a 2-D array, a dict of columns, a list of dicts, a Table.
 TableSource: TypeAlias = Any
 
-BATCH_BYTES = 1 << 24
-
 
 def read_table(source: TableSource, **options: Unpack[ReadOptions]) -> Table:
-    (table,) = _read(source, options, None)
+    (table,) = _read(source, options, in_batches=False)
     return table
 
 
 def read_batches(source: TableSource, **options: Unpack[ReadOptions]) -> Iterator[Table]:
-    """A file in one or more parts that each fit in memory. Each has its own notes."""
-    return _read(source, options, BATCH_BYTES)
+    """A file in one or more parts that each fit in memory. Each has its own notes.
+
+    Encode each as it comes: while the file is open, a doubtful cell is settled by all of it.
+    """
+    return _read(source, options, in_batches=True)
 
 
-def _read(source: TableSource, options: ReadOptions, batch_bytes: int | None) -> Iterator[Table]:
+def _read(source: TableSource, options: ReadOptions, in_batches: bool) -> Iterator[Table]:
     if isinstance(source, Table):
         yield source
         return
@@ -37,7 +38,7 @@ def _read(source: TableSource, options: ReadOptions, batch_bytes: int | None) ->
     if isinstance(source, str | os.PathLike):
         from expertshell.tables.formats import read_file
 
-        yield from read_file(source, options, style, batch_bytes)
+        yield from read_file(source, options, style, in_batches)
     else:
         yield replace(from_memory(source), style=style)
 
@@ -45,7 +46,7 @@ def _read(source: TableSource, options: ReadOptions, batch_bytes: int | None) ->
 def _given_style(options: ReadOptions) -> Style:
     if unknown := options.keys() - ReadOptions.__annotations__.keys():
         raise TypeError(f"unexpected option {min(unknown)!r}")
-    style = Style(options.get("encoding"), options.get("separator"))
+    style = Style(options.get("separator"))
     if (decimal := options.get("decimal")) is not None:
         if decimal not in (".", ","):
             raise InputError(f"{decimal!r} is not a decimal mark", "Give . or ,")

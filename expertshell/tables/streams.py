@@ -1,89 +1,127 @@
-"""Opens a table's file or standard input, and hands out its text in blocks of whole lines."""
+"""Opens a table's file or standard input, and hands out its bytes or its text in blocks."""
 
 import codecs
 import gzip
 import io
-import re
+import shutil
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
-from expertshell.files import ENCODINGS, PathLike, unreadable
+from expertshell.files import PathLike, unreadable
 from expertshell.model.errors import FileError, InputError, LimitError, Span
-from expertshell.tables.table import Style
 
-MAX_LINE = 1 << 26
+BATCH_BYTES = 1 << 23
+MAX_LINE = 1 << 24
+# A file that must fit in memory may unpack to this size, or to so many times its own.
+MAX_UNPACKED = 1 << 26
+MAX_RATIO = 200
 
-_SAMPLE = 1 << 16
-_SIGN_IN_WORD = re.compile(r"[A-Za-z][¹³¿][a-z]")  # Polish letters, read as Western
+_START = 1 << 12
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that can be read many times, by readers that take turns."""
+
+    file: IO[bytes]
+    origin: str
+    in_batches: bool
+
+    def blocks(self, size: int | None = None) -> Iterator[bytes]:
+        """The bytes, unpacked if gzipped. A block ends with a line, unless a long one."""
+        stream: Any = gzip.GzipFile(fileobj=self.file, mode="rb") if self.is_gzip() else self.file
+        place = unpacked = 0
+        while True:
+            try:
+                self.file.seek(place)
+                block = stream.read(size or BATCH_BYTES) + stream.readline(1 << 16)
+                place = self.file.tell()
+            except (OSError, EOFError, zlib.error) as error:
+                message = f"cannot read {self.origin}: {error}"
+                raise FileError(message, "Is the file complete?") from None
+            if not block:
+                return
+            unpacked += len(block)
+            if not self.in_batches:
+                self.check_unpacked(unpacked)
+            yield block
+
+    def start(self) -> bytes:
+        return next(self.blocks(_START), b"")[:_START]
+
+    def whole(self) -> bytes:
+        return b"".join(Source(self.file, self.origin, in_batches=False).blocks())
+
+    def is_gzip(self) -> bool:
+        self.file.seek(0)
+        return self.file.read(2) == b"\x1f\x8b"
+
+    def check_unpacked(self, size: int) -> None:
+        if size > max(MAX_UNPACKED, MAX_RATIO * self.file.seek(0, io.SEEK_END)):
+            raise LimitError(
+                f"{self.origin} unpacks to more than {MAX_RATIO} times its size",
+                "If it is a real table and fits in memory, save it as plain CSV.",
+            )
 
 
 @contextmanager
-def opened(path: PathLike, origin: str) -> Iterator[io.BufferedReader]:
-    """The bytes of a file, unpacked if it is gzipped."""
-    stream: Any
+def opened(path: PathLike, in_batches: bool) -> Iterator[Source]:
+    origin = "standard input" if path == "-" else str(path)
+    file: IO[bytes]
     with ExitStack() as stack:
         try:
-            if path == "-":
-                stream = io.BufferedReader(sys.stdin.buffer)
-                stack.callback(stream.detach)
-            else:
-                stream = stack.enter_context(Path(path).open("rb"))
+            file = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+            if path == "-" or not Path(path).is_file():  # a pipe can be read only once
+                pipe, file = file, stack.enter_context(SpooledTemporaryFile(BATCH_BYTES))
+                shutil.copyfileobj(pipe, file)
         except (OSError, ValueError) as error:
-            raise unreadable(Path(path), error) from None
-        try:
-            if stream.peek(2).startswith(b"\x1f\x8b"):
-                stream = io.BufferedReader(gzip.GzipFile(fileobj=stream))
-            yield stream
-        except (OSError, EOFError, zlib.error) as error:
-            raise FileError(f"cannot read {origin}: {error}", "Is the file complete?") from None
+            raise unreadable(Path(origin), error) from None
+        yield Source(file, origin, in_batches)
 
 
-def text_blocks(
-    stream: io.BufferedReader, size: int | None, style: Style, origin: str
-) -> Iterator[str]:
+def text_blocks(source: Source, encoding: str, size: int | None = None) -> Iterator[str]:
+    """The text in blocks of whole lines."""
     rest = ""
-    for text in _decoded(stream, size, style, origin):
+    for text in _decoded(source, encoding, size):
         text = rest + text
         # A final CR may be half of a CRLF.
-        end = len(text) if size is None else (text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1)
+        end = text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1
         rest = text[end:]
         if len(rest) > MAX_LINE:
-            raise LimitError(f"{origin} has a line of more than {MAX_LINE:,} characters")
+            raise LimitError(f"{source.origin} has a line of more than {MAX_LINE:,} characters")
         if end:
             yield text[:end]
     if rest:
         yield rest
 
 
-def _decoded(
-    stream: io.BufferedReader, size: int | None, style: Style, origin: str
-) -> Iterator[str]:
-    """ASCII fits every encoding, so the choice waits for the first block with something else."""
-    decoder = None
+def _decoded(source: Source, encoding: str, size: int | None) -> Iterator[str]:
+    decoder, done = _decoder(encoding), 0
+    try:
+        for block in source.blocks(size):
+            text = decoder.decode(block)
+            yield text if done else text.removeprefix("\ufeff")
+            done += len(block)
+        yield decoder.decode(b"", final=True)
+    except UnicodeError as error:
+        line = _line_at(source, done + getattr(error, "start", 0))
+        hint = "Name the encoding with --encoding, or save the file as UTF-8."
+        raise FileError(f"this is not {encoding} text", hint, Span(source.origin, line)) from None
+
+
+def _line_at(source: Source, offset: int) -> int:
     line = 1
-    while True:
-        block = stream.read(size)
-        if style.encoding is None and not (block.isascii() and b"\0" not in block[:4]):
-            style.encoding = _detect(block, origin)
-        if decoder is None and style.encoding is not None:
-            decoder = _decoder(style.encoding)
-        try:
-            text = decoder.decode(block, final=not block) if decoder else block.decode()
-        except UnicodeError as error:
-            line += block.count(b"\n", 0, getattr(error, "start", 0))
-            hint = "Name the encoding with --encoding, or save the file as UTF-8."
-            raise FileError(
-                f"this is not {style.encoding} text", hint, Span(origin, line)
-            ) from None
-        if not block:
-            return
-        yield text.removeprefix("\ufeff") if line == 1 else text
-        line += block.count(b"\n")
+    for block in source.blocks():
+        line += block.count(b"\n", 0, offset)
+        if (offset := offset - len(block)) <= 0:
+            break
+    return line
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:
@@ -93,36 +131,3 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     except (LookupError, ValueError):
         hint = "Try utf-8, utf-16, cp1252, cp1250 or cp1251."
         raise InputError(f"there is no encoding {encoding!r}", hint) from None
-
-
-def _detect(block: bytes, origin: str) -> str:
-    if b"\0" in block[:4] or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        sample = block[:_SAMPLE]
-    elif _is_utf8(block):
-        return "utf-8-sig" if block.startswith(codecs.BOM_UTF8) else "utf-8"
-    else:  # the detector looks at a few stretches only, and must not miss the accents
-        accented = (line for line in io.BytesIO(block) if not line.isascii())
-        sample = block[:512] + b"".join(islice(accented, 100))
-
-    from charset_normalizer import from_bytes
-
-    candidates = [*ENCODINGS, "utf_16_le", "utf_16_be"] if b"\0" in sample else ENCODINGS
-    # Its own ranking breaks ties by name, and so reads Spanish and French as Czech.
-    ranked = [
-        (len(_SIGN_IN_WORD.findall(str(match))), match.chaos, candidates.index(name), name)
-        for match in from_bytes(sample, cp_isolation=candidates)
-        for name in match.could_be_from_charset
-        if name in candidates
-    ]
-    if not ranked:
-        hint = "If it is text, name its encoding with --encoding, or save it as UTF-8."
-        raise FileError(f"cannot tell the encoding of {origin}", hint)
-    return min(ranked)[-1].replace("_", "-")
-
-
-def _is_utf8(block: bytes) -> bool:
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(block)
-    except UnicodeDecodeError:
-        return False
-    return True

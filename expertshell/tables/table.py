@@ -1,6 +1,6 @@
 """A table: named columns, each fetched only when someone asks for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -24,21 +24,33 @@ class ReadOptions(TypedDict, total=False):
     decimal: str | None
     day_first: bool | None
     sheet: str | None
-    header: int | None  # the line that holds the column names
+    header: int | None  # the line that holds the column names, or 0 if none does
+    expected: Iterable[str] | None  # names and values that it should hold: they tell its encoding
 
 
 @dataclass
 class Style:
     """How a table is written. All the batches of a file share one, and add to it."""
 
-    encoding: str | None = None
     separator: str | None = None
+    # Whether it bears the marks of a spreadsheet, in which its scored copy will be opened too.
+    for_excel: bool = False
     # The decimal mark or the order of dates, where the user named it.
     given: set[str] = field(default_factory=set)
     # By column, the marks and orders that some cell allows no doubt about.
     proven: dict[str, set[str]] = field(default_factory=dict)
     # Whether cells are text only because the format has no types.
     untyped: bool = False
+    # The header's own spelling of the names that it pads or leaves out.
+    headings: dict[str, str] = field(default_factory=dict)
+    # What to try if a column is not found.
+    advice: str = ""
+    # By column, the text in its first rows.
+    samples: dict[str, list[str]] = field(default_factory=dict)
+    # While a file is being read in batches: all of them, from the first.
+    reread: "Callable[[], Iterator[Table]] | None" = None
+    # The columns whose proofs were gathered from all the batches.
+    searched: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +66,8 @@ class Table:
     style: Style = field(default_factory=Style, repr=False)
     # The table as a Polars frame, if it came as one. It may have row labels beside `names`.
     whole: "pl.DataFrame | None" = field(default=None, repr=False)
+    # Each row as it was written, if it is a JSON object.
+    records: Sequence[str] | None = field(default=None, repr=False)
     _cells: dict[str, Cells] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -74,7 +88,8 @@ class Table:
 
     def require(self, name: str) -> str:
         if (found := self.find(name)) is None:
-            raise InputError(f"{self.origin} has no column {name!r}", suggestion(name, self.names))
+            hint = f"{suggestion(name, self.names)} {self.style.advice}".strip()
+            raise InputError(f"{self.origin} has no column {name!r}", hint)
         return found
 
     def cells(self, name: str) -> Cells:
@@ -90,6 +105,7 @@ class Table:
             fetch=lambda name: _take(self.fetch(name), rows),
             lines=np.asarray(self.lines)[rows],
             whole=None if self.whole is None else self.whole[rows],
+            records=None,
         )
 
     def place(self, row: int, name: str | None = None) -> Span:

@@ -11,43 +11,74 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from expertshell.files import PathLike, replacing
-from expertshell.model.errors import FileError, InputError
+from expertshell.model.errors import FileError
+from expertshell.tables.notation import decimal_mark
 from expertshell.tables.table import Style, Table
 
 if TYPE_CHECKING:
     import polars as pl
 
 # A spreadsheet runs a cell that starts so, unless it is just a number or a sign.
-_FORMULA = r"^\s*([=@]|[+-][0-9.]*[^0-9.])"
-_HARMLESS = r"^\s*([+-]*|[+-][$€£]?[0-9.,][0-9.,' \xa0\u202f]*([eE][+-]?[0-9]+)?%?)\s*$"
+_FORMULA = r"^\s*([=@＝＠]|[-+－＋][0-9.]*[^0-9.])"
+_HARMLESS = r"^\s*([+-]*|[+-][$€£¥₹₽]?[0-9.,][0-9.,' \xa0\u202f]*([eE][+-]?[0-9]+)?[%$€£¥₹₽]?)\s*$"
+# Where lists are parted by another mark, a spreadsheet starts a cell after that one too.
+_INNER_FORMULA = r"""([{marks}]"?)(=|[@+-][^,;\t]*[(|])"""
+_JSON_LINES = (".jsonl", ".ndjson")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def write_table(
     frames: "Iterable[pl.DataFrame]", path: PathLike | None, like: Table | None = None
 ) -> None:
-    """Writes CSV to standard output if there is no path. `like` lends its separator."""
+    """Writes CSV to standard output if there is no path. `like` lends its style."""
     style = like.style if like is not None else Style()
+    comma = like is not None and decimal_mark(like) == ","
     if path is None or path == "-":
-        _print(_csv(frames, style.separator or ",", style, mark=False))
+        _print(_csv(frames, style.separator or ",", style.headings, comma, mark=False))
         return
-    name = Path(path).name.lower()
-    suffix = Path(name.removesuffix(".gz")).suffix
+    suffix = _suffix(path)
     if suffix == ".parquet":
         chunks = _parquet(frames)
-    elif suffix in (".jsonl", ".ndjson"):
-        chunks = (frame.write_ndjson().encode() for frame in frames)
+    elif suffix in _JSON_LINES:
+        chunks = (_plain(frame).write_ndjson().encode() for frame in frames)
     elif suffix in (".csv", ".tsv", ""):
         kept = style.separator if style.separator in (";", "|") else ","
-        # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-        mark = style.encoding not in (None, "utf-8", "utf8")
-        chunks = _csv(frames, "\t" if suffix == ".tsv" else kept, style, mark)
+        separator = "\t" if suffix == ".tsv" else kept
+        chunks = _csv(frames, separator, style.headings, comma, mark=style.for_excel)
     else:
         hint = "End the name with .csv, .tsv, .csv.gz, .parquet or .jsonl."
         raise FileError(f"cannot write a table as {suffix}", hint)
+    _save(chunks, path)
+
+
+def write_beside(
+    batches: "Iterable[tuple[Table, pl.DataFrame]]", path: PathLike | None, like: Table
+) -> None:
+    """Writes each batch as it was, with new columns after its own."""
+    if path and _suffix(path) in _JSON_LINES and like.records is not None:
+        _save((_extended(table.records or (), added) for table, added in batches), path)
+    else:
+        write_table((table.frame.hstack(added) for table, added in batches), path, like)
+
+
+def _extended(records: Iterable[str], added: "pl.DataFrame") -> bytes:
+    """The objects keep their nesting, their digits and the keys that they omit."""
+    starts = (record[:-1].rstrip() for record in records)
+    ends = added.write_ndjson().split("\n")
+    lines = (
+        x + ("" if x == "{" else ",") + y[1:] + "\n" for x, y in zip(starts, ends, strict=False)
+    )
+    return "".join(lines).encode()
+
+
+def _suffix(path: PathLike) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def _save(chunks: Iterable[bytes], path: PathLike) -> None:
     with replacing(path) as file, ExitStack() as stack:
         stream: Any = file
-        if name.endswith(".gz"):
+        if str(path).lower().endswith(".gz"):
             stream = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
         stream.writelines(chunks)
 
@@ -67,8 +98,13 @@ def _print(chunks: Iterable[bytes]) -> None:
 
 
 def _csv(
-    frames: "Iterable[pl.DataFrame]", separator: str, style: Style, mark: bool
+    frames: "Iterable[pl.DataFrame]",
+    separator: str,
+    headings: dict[str, str],
+    comma: bool,
+    mark: bool,
 ) -> Iterator[bytes]:
+    """Excel takes a file for UTF-8 only if it starts with a byte-order `mark`."""
     import polars as pl
 
     names = None
@@ -76,34 +112,35 @@ def _csv(
         buffer = io.BytesIO()
         if names is None:
             names = frame.columns
-            # Settled once: later batches may prove more, but a column must not change midway.
-            marks = style.given & {".", ","} or set().union(*style.proven.values()) & {".", ","}
-            header = pl.DataFrame({str(at): [name] for at, name in enumerate(names)})
-            _defused(header).write_csv(
+            header = pl.DataFrame({str(at): [headings.get(x, x)] for at, x in enumerate(names)})
+            _defused(header, separator).write_csv(
                 buffer, include_header=False, separator=separator, include_bom=mark
             )
-        elif frame.columns != names:
-            hint = "Write .jsonl or .parquet, or give the first row every key."
-            raise InputError("later rows have columns that the first rows lack", hint)
-        _defused(frame).write_csv(
-            buffer, include_header=False, separator=separator, decimal_comma=marks == {","}
+        _defused(frame, separator).write_csv(
+            buffer, include_header=False, separator=separator, decimal_comma=comma
         )
         yield buffer.getvalue()
 
 
-def _defused(frame: "pl.DataFrame") -> "pl.DataFrame":
+def _defused(frame: "pl.DataFrame", separator: str) -> "pl.DataFrame":
     """An apostrophe before a cell tells a spreadsheet that it is text."""
     import polars as pl
 
-    columns = {}
-    for position, column in enumerate(map(_flat, frame)):
-        if column.dtype == pl.String:
-            rows = column.str.contains(_FORMULA).arg_true()
-            rows = rows.filter(~column.gather(rows).str.contains(_HARMLESS))
-            if len(rows):
-                column = column.clone().scatter(rows, "'" + column.gather(rows))
-        columns[str(position)] = column
-    return pl.DataFrame(columns)
+    inner = _INNER_FORMULA.format(marks=",;\t\r\n".replace(separator, ""))
+    flat = pl.DataFrame({str(position): _flat(column) for position, column in enumerate(frame)})
+    # Most columns have nothing to fear, and one look at all of them shows which.
+    risks = flat.select(pl.col(pl.String).str.contains(f"{_FORMULA}|{inner}").any())
+    text = pl.col([risk.name for risk in risks if risk.item()])
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
+    safe = text.str.replace_all(inner, "${1}'${2}")
+    return flat.with_columns(pl.when(runs).then(safe.str.replace("^", "'")).otherwise(safe))
+
+
+def _plain(frame: "pl.DataFrame") -> "pl.DataFrame":
+    """JSON has no bytes."""
+    import polars as pl
+
+    return frame.with_columns(_flat(x).alias(x.name) for x in frame if x.dtype == pl.Binary)
 
 
 def _flat(column: "pl.Series") -> "pl.Series":
@@ -127,8 +164,12 @@ def _parquet(frames: "Iterable[pl.DataFrame]") -> Iterator[bytes]:
     with tempfile.TemporaryDirectory() as folder:
         parts = []
         for number, frame in enumerate(frames):
-            frame.write_parquet(part := Path(folder, f"{number}.parquet"))
+            frame.write_parquet(buffer := io.BytesIO(), compression="lz4")
+            (part := Path(folder, f"{number}.parquet")).write_bytes(buffer.getbuffer())
             parts.append(pl.scan_parquet(part, glob=False))
-        pl.concat(parts, how="diagonal_relaxed").sink_parquet(whole := Path(folder, "all.parquet"))
+        try:
+            pl.concat(parts, how="diagonal_relaxed").sink_parquet(whole := Path(folder, "all"))
+        except pl.exceptions.PolarsError as error:  # which is also how it reports a full disk
+            raise OSError(f"is there room in {tempfile.gettempdir()}? {error}") from None
         with whole.open("rb") as stream:
             yield from iter(lambda: stream.read(1 << 20), b"")

@@ -68,6 +68,8 @@ def test_spellings_of_a_date(text):
         ("None|none|Some|None|NA", Choice(("None", "Some"))),
         ("unknown|failure|?", Choice(("unknown", "failure"))),
         ("DE|NA|PL|", Choice(("DE", "NA", "PL"))),
+        ("DE|NA|PL|PL|pl", Choice(("DE", "NA", "PL"))),
+        ("no|ok|NA", Choice(("no", "ok"))),
         ("007|12|130", Choice(("007", "12", "130"))),
         ("12345678901234567|12345678901234568", Choice(("12345678901234567", "12345678901234568"))),
         ("2|3|4|5more", Choice(("2", "3", "4", "5more"))),
@@ -86,6 +88,8 @@ def test_the_type_of_a_column(cells, domain, column):
     [
         ("63|41|abc|58", ":4:2: x holds numbers, but 'abc' is not"),
         ("0|1|0|1|l|0", ":6:2: x holds numbers, but 'l' is not"),
+        ("1|" * 30 + "abc", ":32:2: x holds numbers, but 'abc' is not"),
+        ("3 Mai 2024|4 Okt 2024", "is not in English"),
         ("0.7|<0.5|1.2", ":3:2: x holds numbers, but '<0.5' is not"),
         ("2024-01-31|2024-02-30|2024-03-01", ":3:2: x holds dates, but '2024-02-30' is not"),
         ("1/31/24|2/1/24", "does not say its century"),
@@ -117,6 +121,22 @@ def test_a_doubtful_cell_is_named(cells, words, column):
 )
 def test_the_column_settles_its_marks(cells, separator, numbers, column):
     assert values(column(cells, separator), "x") == numbers
+
+
+def test_serial_dates_are_read_where_the_name_or_the_rules_say_date(saved):
+    table = read_table(saved("start_date,opened,date count\n45292,45323,45292\n45323.75,,3\n"))
+    assert contents(table) == {
+        "start_date": [date(2024, 1, 1), date(2024, 2, 1)],
+        "opened": [45323, None],
+        "date count": [45292, 3],
+    }
+    assert values(table, "opened", Date()) == [date(2024, 2, 1), None]
+    assert list(encode(table, "date count", Date()).faults) == [1]
+
+
+def test_numbers_that_may_be_serial_dates_are_named(column):
+    assert infer_domain(table := column("45292|45323"), "x") == Number()
+    assert "45292 for 2024-01-01" in table.notes[0]
 
 
 def test_other_columns_settle_what_a_column_leaves_open(saved, column):
@@ -261,7 +281,7 @@ def test_heavy_libraries_wait_until_they_are_needed(saved):
         "table = read_table({'x': ['a'], 'y': [1]})\n"
         "[encode(table, name, infer_domain(table, name)) for name in table.names]\n"
         "assert 'polars' not in sys.modules; read_table(sys.argv[1])\n"
-        "assert not {'clevercsv', 'charset_normalizer', 'pandas'} & set(sys.modules)"
+        "assert not {'clevercsv', 'chardet', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, saved("a;b\né;1,5\n")], check=True)
 

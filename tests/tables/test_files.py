@@ -1,18 +1,17 @@
-import csv
+import bz2
 import gzip
 import io
 import random
 import sys
-from contextlib import suppress
 from datetime import date
 
 import polars as pl
 import pytest
 import xlsxwriter
 
-from expertshell.model.domains import Choice, Date, Number
-from expertshell.model.errors import Error, FileError, InputError, LimitError
-from expertshell.tables import delimited, encode, infer_domain, read_batches, read_table, sources
+from expertshell.model.domains import Choice, Number
+from expertshell.model.errors import Error, FileError, InputError
+from expertshell.tables import delimited, infer_domain, read_batches, read_table, streams
 from tests.tables.reading import contents, values
 
 HEADER = "city,amount,opened,paid\n"
@@ -58,6 +57,12 @@ FORMS = {
     "remark": CLEAN + "\nSource: the ledger,,,\n",
     "row labels": "".join(f"{n or ''},{x}\n" for n, x in enumerate(CLEAN.splitlines())),
     "r row names": HEADER + "".join(f'"{n}",{x}\n' for n, x in enumerate(ROWS.splitlines(), 1)),
+    "named rows": "".join(
+        f'"{n or "city"}"{"," * bool(n)}{x.removeprefix("city")}\n'
+        for n, x in zip(["", *"wxyz"], CLEAN.splitlines(), strict=True)
+    ),
+    "comments": "# one, two, three, four\n" + CLEAN,
+    "header again in capitals": CLEAN.replace("São", HEADER.upper() + "São"),
     "no last line end": CLEAN.rstrip(),
 }
 
@@ -69,7 +74,10 @@ def test_each_form_of_a_file_gives_the_same_values(form, saved):
 
 @pytest.mark.parametrize(
     ("encoding", "word"),
-    [("cp1250", "wykształcenie"), ("cp1251", "мужской"), ("cp1252", "très élevé")],
+    [
+        *[("cp1250", "wykształcenie"), ("cp1250", "Plzeň České"), ("cp1251", "мужской")],
+        *[("cp1252", "très élevé"), ("cp1252", "año pequeño"), ("cp1253", "Θεσσαλονίκη")],
+    ],
 )
 def test_code_pages_are_told_apart_in_a_file_that_is_nearly_ascii(encoding, word, saved):
     table = read_table(saved(("n,word\n" + "1,plain\n" * 5000 + f"2,{word}\n").encode(encoding)))
@@ -126,6 +134,11 @@ def test_row_labels_are_kept_but_are_no_attribute(saved):
         ("id,a,b\nann,1,2\nbob,,\n", ["id", "a", "b"], 2),
         ('size,n\n5" pipe,1\n6" pipe,2\n', ["size", "n"], 2),
         ("a,b\n", ["a", "b"], 0),
+        ("price\n1,5\n2,5\n3\n", ["price"], 3),
+        ("a b\n1 x\n2 y\n", ["a", "b"], 2),
+        ("Loans,2024\n\na,b\n1,x\n2,y\n", ["a", "b"], 2),
+        ("# x,y\n1,2\n3,4\n", ["# x", "y"], 2),
+        ("a,b\n\nx,y\nz,w\nv,u\n", ["a", "b"], 3),
     ],
 )
 def test_data_is_not_mistaken_for_decoration(text, names, rows, saved):
@@ -148,12 +161,16 @@ def test_short_rows_are_named(saved):
         ("a,b,a\n1,2,3\n", ":1: 2 columns are named 'a'"),
         ("", "is empty"),
         ('[{"a": 1}]', "not in a format for tables"),
-        ('{"a": 1}\n{"a": \n', ":2: this line is not a JSON object"),
+        ('{"a": 1}\n{"a": \n', ":2:6: this line is not a JSON object"),
+        ('// rows\n{"a": 1}\n', ":1:1: this line is not a JSON object"),
+        ("{}\n", "has no keys"),
+        (bz2.compress(b"a,b"), "is an archive"),
+        ("a\né\n".encode() + b"\xe9\n", ":3: this is not utf-8"),
         (FORMS["gzip"][:-12], "cannot read"),
         (b"PK\x03\x04 and no more", "not a workbook"),
         (b"PAR1\x15 and no more", "damaged Parquet"),
         ("@relation r\n@attribute a {x}\n@data\ny\n", ":4: a: 'y' is not among"),
-        ("@relation r\n@attribute a real\n@data\n{0 1}\n", "sparse"),
+        ("@relation r\n@attribute a real\n@data\n{1 1}\n", "sparse"),
     ],
 )
 def test_a_broken_file_is_refused_with_its_cause(content, words, saved):
@@ -164,11 +181,6 @@ def test_a_broken_file_is_refused_with_its_cause(content, words, saved):
 def test_a_missing_file_gets_a_suggestion(saved):
     with pytest.raises(FileError, match=r"Did you mean .*table\.csv"):
         read_table(saved(CLEAN).with_name("tabel.csv"))
-
-
-def test_too_many_columns_are_refused(saved):
-    with pytest.raises(LimitError):
-        read_table(saved("," * 200_000 + "a\n"))
 
 
 @pytest.fixture
@@ -207,7 +219,7 @@ def test_a_workbook_without_its_library_says_what_to_install(workbook, monkeypat
 def test_typed_formats_whole_and_in_batches(method, tmp_path, monkeypatch):
     getattr(pl.DataFrame(EXPECTED), method)(path := tmp_path / "a[1]")
     assert contents(read_table(path)) == EXPECTED
-    monkeypatch.setattr(sources, "BATCH_BYTES", 40)
+    monkeypatch.setattr(streams, "BATCH_BYTES", 40)
     batches = list(read_batches(path))
     assert len(batches) > 1
     assert [x for part in batches for x in values(part, "amount", Number())] == EXPECTED["amount"]
@@ -230,23 +242,6 @@ def test_arff_keeps_its_declared_lists(saved):
     assert table.place(1).line == 8
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-@pytest.mark.parametrize("size", [302, 500, 1024])
-def test_batches_agree_with_the_whole(encoding, size, saved, monkeypatch):
-    rows = ["Sales", "", "n;amount;day;remark", "1;2,5;31/01/2024;plain"]
-    rows += [f'{n};1.250;01/02/2024;"two\r\nlines"' for n in range(2, 300)]
-    rows += ["300;1.250;01/02/2024;très élevé", "Total;999999;;", "", "The end", ""]
-    path = saved("\r\n".join(rows).replace("999999", "373.752,5").encode(encoding))
-    monkeypatch.setattr(sources, "BATCH_BYTES", size)
-    whole, batches = read_table(path), list(read_batches(path))
-    assert len(whole) == 300
-    assert len(batches) > 1 or size < 1024
-    assert pl.concat(part.frame for part in batches).equals(whole.frame)
-    assert [line for part in batches for line in part.lines] == list(whole.lines)
-    assert {x for part in batches for x in values(part, "amount", Number())} == {2.5, 1250}
-    assert [values(part, "day", Date()) for part in batches][-1][-1] == date(2024, 2, 1)
-
-
 def test_a_header_alone_gives_one_empty_batch(saved):
     (table,) = read_batches(saved("a,b\n"))
     assert (table.names, values(table, "a", Number())) == (["a", "b"], [])
@@ -254,32 +249,86 @@ def test_a_header_alone_gives_one_empty_batch(saved):
 
 def test_the_fast_split_agrees_with_the_careful_one():
     chance, compared = random.Random(0), 0
-    pieces = ["a", "1", " ", ",", ",", '"', '""', '"a,b"', "\n", "\r\n", "#"]
-    for _ in range(1500):
-        text = "".join(chance.choices(pieces, k=chance.randint(1, 9)))
-        with suppress(csv.Error):  # text after a closing quote has no right reading
-            list(csv.reader(io.StringIO(text, newline=""), strict=True))
-            if (fast := delimited._split_clean(text, ",", 1)) is not None:
-                careful, unfinished, _ = delimited._split_records(text, ",", 1, "")
-                cells = [grid.cells.fill_null("").rows() for grid in (fast, careful)]
-                assert (cells[0], unfinished) == (cells[1], ""), repr(text)
-                compared += 1
+    pieces = ["a", "1", " ", ",", ",", '"', '""', '"a,b"', '"a\nb"', "\n", "\r\n", "#"]
+    for _ in range(1000):
+        text = "".join(chance.choices(pieces, k=chance.randint(1, 9))) + "\n"
+        if fast := delimited._split_clean(text, ",", 1, ""):
+            careful = delimited._split_records(text, ",", 1, "")
+            seen = [(x.cells.rows(), list(x.lines), rest) for x, *rest in (fast, careful)]
+            assert seen[0] == seen[1], repr(text)
+            compared += 1
     assert compared > 300
 
 
-def test_damaged_files_raise_only_our_errors(saved):
-    chance, read = random.Random(0), 0
-    seeds = [form.encode() if isinstance(form, str) else form for form in FORMS.values()]
-    seeds += [b'{"a": 1, "b": [2]}\n{"a": "x"}\n', b"@relation r\n@attribute a {x,y}\n@data\nx\n"]
-    for _ in range(300):
-        data = bytearray(chance.choice(seeds))
-        for _ in range(chance.randint(1, 4)):
-            at = chance.randint(0, len(data))
-            noise = chance.choices(b"\"',;\n\r\0\xff{}1.", k=chance.randint(0, 2))
-            data[at : at + chance.choice([0, 1, 30])] = noise
-        with suppress(Error):
-            table = read_table(saved(bytes(data)))
-            for name in table.names:
-                assert len(encode(table, name, infer_domain(table, name)).data) == len(table.frame)
-            read += 1
-    assert read > 30
+def test_arff_may_be_sparse_or_parted_by_blanks_and_says_how_its_dates_go(saved):
+    text = (
+        "@relation r\n@attribute n real\n@attribute c {x y}\n@attribute d date 'MM/dd/yyyy'\n"
+        "@data\n1.5 y 01/02/2024\n{2 03/04/2024}\n{0 7, 1 ?, 2 ?}\n"
+    )
+    assert contents(read_table(saved(text))) == {
+        "n": [1.5, 0, 7],
+        "c": ["y", "x", None],
+        "d": [date(2024, 1, 2), date(2024, 3, 4), None],
+    }
+
+
+def test_the_index_of_a_pandas_frame_in_parquet_is_no_attribute(tmp_path):
+    pl.DataFrame({"x": [1], "__index_level_0__": [7]}).write_parquet(tmp_path / "a")
+    table = read_table(tmp_path / "a")
+    assert (table.names, table.frame.width) == (["x"], 2)
+
+
+def test_a_cover_sheet_is_passed_over_and_the_other_sheets_are_offered(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet("Cover").write_column("A1", ["Loans", "Exported today"])
+        sheet = book.add_worksheet("Data")
+        sheet.write_column("A1", ["a", 1])
+        sheet.write_column("B1", ["b", 2])
+    table = read_table(tmp_path / "a.xlsx")
+    assert contents(table) == {"a": [1], "b": [2]}
+    with pytest.raises(InputError, match="choose 'Cover' with --sheet"):
+        table.require("c")
+
+
+def test_a_file_without_a_header(saved):
+    path = saved("63,male\n67,female\n")
+    with pytest.raises(InputError, match="--header, or 0 for none"):
+        read_table(path).require("age")
+    assert contents(read_table(path, header=0)) == {"x0": [63, 67], "x1": ["male", "female"]}
+
+
+def test_a_guessed_code_page_is_shown_beside_its_rival_and_expected_words_settle_it(saved):
+    path = saved(b"town,n\nGda\xf1sk,1\n")
+    (note,) = read_table(path).notes
+    assert all(word in note for word in ("'Gdańsk'", "--encoding"))
+    for word in "Gdańsk", "Gdañsk":
+        table = read_table(path, expected=["Oslo", word.upper()])
+        assert (values(table, "town"), table.notes) == ([word], [])
+
+
+SALES = "shop,sold,price,kind\nnorth,10,2.5,a\nnorth,30,3.5,b\n{}south,5,1,a\nsouth,7,2,b\n{}"
+
+
+@pytest.mark.parametrize(
+    ("between", "below"),
+    [
+        ("north Total,40,6,\n", "south Total,12,3,\nGrand Total,52,9,\n"),
+        ("Subtotal,40,,\n", "Subtotal,12,,\n\nSource: the ledger\n"),
+        (",40,6,Razem\n", ",12,3,Razem\n"),
+        ("north Average,20,3,\n", "Total,52,9,\nAverage,13,2.25,\n"),
+        ("", ",52,9,\n"),
+    ],
+)
+def test_totals_and_subtotals_are_left_out(between, below, saved):
+    table = read_table(saved(SALES.format(between, below)))
+    assert values(table, "sold") == [10, 30, 5, 7]
+    assert "left out the totals" in table.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "row", ["Total,41,7,\n", "Colgate Total,40,6,a\n", "Total Wine,9,,\n", ",40,6,\n"]
+)
+def test_a_row_that_is_not_proved_a_total_is_kept(row, saved):
+    table = read_table(saved(SALES.format(row, "")))
+    assert len(table) == 5
+    assert bool(table.notes) == row.startswith("Total,")

@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+from expertshell.model.domains import Choice
 from expertshell.model.errors import FileError, InputError
 from expertshell.tables import read_table, write_table
 from tests.tables.reading import contents, values
@@ -15,12 +16,22 @@ def test_what_is_written_reads_back(name, tmp_path):
 
 
 def test_formulas_become_text_and_numbers_stay(capsys):
-    risky = ["=1+1", "@SUM(A1)", "+A1", "-1+2", " =1", "\t=1"]
-    harmless = ["-5", "-1.5e-3", "+7", "-", "a=b"]
+    risky = ["=1+1", "@SUM(A1)", "+A1", "-1+2", " =1", "＝1"]
+    harmless = ["-5", "-1.5e-3", "+7", "-", "a=b", "-5 €", "a;-5"]
     frame = pl.DataFrame({"=name": risky + harmless}, {"=name": pl.Categorical})
     write_table([frame, frame.cast(pl.String)], None)
     cells = ["'" + cell for cell in risky] + harmless
     assert capsys.readouterr().out.splitlines() == ["'=name", *cells, *cells]
+
+
+def test_no_formula_hides_behind_another_countrys_separator(capsys):
+    write_table([pl.DataFrame({"a": ["x;=1+1", "\t=1", "x;-cmd|y", "x,=1"]})], None)
+    assert capsys.readouterr().out == "a\nx;'=1+1\n'\t'=1\nx;'-cmd|y\n\"x,=1\"\n"
+
+
+def test_a_defused_category_reads_back(tmp_path):
+    write_table([pl.DataFrame({"test": ["+ve", "-ve"]})], tmp_path / "a.csv")
+    assert values(read_table(tmp_path / "a.csv"), "test", Choice(("-ve", "+ve"))) == ["+ve", "-ve"]
 
 
 def test_the_output_is_written_like_the_input(saved, tmp_path):
@@ -43,7 +54,12 @@ def test_an_unknown_format_is_refused(tmp_path):
 
 def test_a_failure_midway_leaves_the_old_file(saved):
     path = saved("old\n")
-    with pytest.raises(InputError, match="later rows have columns"):
-        write_table([BATCHES[0], pl.DataFrame({"other": [1]})], path)
+
+    def batches():
+        yield BATCHES[0]
+        raise InputError("a bad row")
+
+    with pytest.raises(InputError, match="a bad row"):
+        write_table(batches(), path)
     assert path.read_text() == "old\n"
     assert list(path.parent.iterdir()) == [path]
