@@ -80,9 +80,18 @@ def _how(bench: Workbench, argument: str) -> str:
 
 
 def _why_not(bench: Workbench, argument: str) -> str:
+    argument, *lists = re.split(r"(?:^|\s+)--fix(?:[\s=]+|$)", argument)
     if not argument:
         raise InputError("why not what?", "Name a value, a yes/no fact or a fact: why not deny.")
-    return str(bench.talk.result.why_not(*read_claim(bench.kb.base, argument)))
+    if not all(lists):
+        raise InputError("fix what?", "Name the answers that may not change: --fix age, income.")
+    base, result = bench.kb.base, bench.talk.result
+    names = (
+        text.split(",") if not base.vocabulary.find(unquoted(text)) else [text] for text in lists
+    )
+    claim, fixed = read_claim(base, argument), [unquoted(name) for each in names for name in each]
+    parts = result.why_not(*claim), result.remedy(*claim, fixed=fixed)
+    return "\n\n".join(str(part) for part in parts if part)
 
 
 def _set(bench: Workbench, argument: str) -> str:
@@ -247,7 +256,10 @@ COMMANDS = {
     "why": Command("why", "Why this question is asked.", _why, "input"),
     "how": Command("how [NAME | FACT]", "How something was concluded.", _how, "claim"),
     "why not": Command(
-        "why not VALUE | FACT", "The nearest rules for it, and what failed.", _why_not, "claim"
+        "why not VALUE | FACT",
+        "What failed, and the smallest change that would do.",
+        _why_not,
+        "claim",
     ),
     "trace": Command(
         "trace", "The rules that fired, in order.", lambda x, _: str(x.talk.result.trace())
@@ -298,5 +310,6 @@ COMMANDS = {
 _ADVICE = """\
 Answer with a value or its number, or with ? if you do not know. Tab completes.
 Rules with certainty factors also take weights: neg 0.8, pos 0.2
+To keep why not from changing some answers: why not approve --fix age, income
 A rule that you type is added at once: IF has_hair THEN mammal
 A listed answer wins over a command. :why is always the command, and "why" always the answer."""

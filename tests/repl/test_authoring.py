@@ -169,3 +169,11 @@ def test_export_goes_by_the_suffix_and_spares_what_is_there(shell, folder, name,
     assert (folder / name).read_text() == "mine"
     assert shell(CREDIT, f"export {name} --force").code == 0
     assert "does not say which format" in shell(CREDIT, "export out.txt").err
+
+
+def test_why_not_gives_the_smallest_change_and_leaves_fixed_answers_alone(shell):
+    case = "set convicted = no, income = 30000, debt = 13000, education = higher"
+    changed = shell(CREDIT, case, "why not approve --fix income, education").out
+    assert "with income and education fixed:\n  debt = 11" in changed
+    assert "No change to the" in shell(CREDIT, case, "why not approve --fix debt --fix income").out
+    assert "Did you mean debt?" in shell(CREDIT, case, "why not approve --fix dept").err
