@@ -8,7 +8,7 @@ from expertshell import api
 from expertshell.cli.options import Base, Force, with_reading
 from expertshell.cli.products import save_product
 from expertshell.examples import locate_table
-from expertshell.export.pictures import TOP_IN_PICTURE
+from expertshell.export.pictures import TOP_IN_PAGE
 from expertshell.model.errors import InputError
 from expertshell.screen import say, tell
 
@@ -33,7 +33,7 @@ def report(
     view: Annotated[str | None, _option("tree|chain|net", "The picture.")] = None,
     top: Annotated[
         int, typer.Option(min=1, metavar="N", help="The most rules in the picture.")
-    ] = TOP_IN_PICTURE,
+    ] = TOP_IN_PAGE,
     time_limit: Annotated[
         float | None, typer.Option(min=0, metavar="SECONDS", help="For the check.")
     ] = None,

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from expertshell.analysis.checking import check
 from expertshell.analysis.witnesses import typed
 from expertshell.engine.program import Program
-from expertshell.export.pictures import TOP_IN_PICTURE, graph_of
+from expertshell.export.pictures import TOP_IN_PAGE, graph_of
 from expertshell.export.pictures.dot import write_svg
 from expertshell.export.pictures.graph import TONES
 from expertshell.export.pictures.labels import plain, support
@@ -48,7 +48,7 @@ def write_page(
     positive: object = None,
     title: str | None = None,
     view: str | None = None,
-    top: int = TOP_IN_PICTURE,
+    top: int = TOP_IN_PAGE,
     time_limit: float | None = None,
 ) -> str:
     """The options are those of an evaluation, of a picture and of the check."""

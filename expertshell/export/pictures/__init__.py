@@ -15,6 +15,7 @@ from expertshell.model.rules import Policy
 
 TOP_IN_TEXT = 100  # the rules that are shown; the rest are folded
 TOP_IN_PICTURE = 32
+TOP_IN_PAGE = 24  # which cannot be zoomed on paper
 
 WRITERS = {"svg": write_svg, "dot": write_dot, "mermaid": write_mermaid}
 _GRAPHS = {"tree": tree.graph, "chain": chain.graph, "net": net.graph}

@@ -29,7 +29,7 @@ _LAY_OUT = (
 
 def write_dot(graph: Graph) -> str:
     layout = f"rankdir={'TB' if graph.is_upright else 'LR'} nodesep=0.14"
-    layout += " ranksep=0.16 ordering=out" if graph.is_tree else " ranksep=0.35"
+    layout += " ranksep=0.16 ordering=out" if graph.is_tree else " ranksep=0.5"
     lines = [
         f'graph [{layout} pad=0.15 {_FONT} fontcolor="{INK}"]',
         f'node [shape=box margin="0.09,0.04" width=0.4 height=0.3 {_FONT} fontsize=12 '

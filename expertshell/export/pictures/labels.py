@@ -1,7 +1,9 @@
 """The words on a picture or in a table. Only we break their lines, and never a user's text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from math import floor
 
 from rich.cells import cell_len, chop_cells
 
@@ -11,7 +13,8 @@ from expertshell.model.base import RuleBase
 from expertshell.model.conditions import And, AtLeast, Condition, Constant, Pattern, conjuncts
 from expertshell.model.domains import Boolean, Choice
 from expertshell.model.names import counted, listing
-from expertshell.model.rules import ClassSupport, Policy, Rule
+from expertshell.model.rules import ClassSupport, MeanSupport, Policy, Rule, Support
+from expertshell.model.values import Value
 from expertshell.screen import printable
 
 # What would break a line, and what XML or UTF-8 cannot hold.
@@ -86,13 +89,32 @@ class Labels:
         return "the true rules decide, and must agree"
 
     def summary(self, rules: Sequence[Rule]) -> str:
-        """What some rules that are not shown conclude."""
-        if not all(type(term) is Constant for rule in rules for term in rule.terms):
-            return ""
-        if any(rule.certainty is not None for rule in rules):
+        """What some rules that are not shown conclude: by their support, if all have one."""
+        supports = [rule.support for rule in rules if rule.support]
+        if len(supports) == len(rules) and (weight := weight_of(rules)):
+            return f"{_typical(supports, weight)}, support {amount(weight)}"
+        if any(
+            x.certainty is not None
+            or x.target in self.base.relation
+            or type(x.terms[0]) is not Constant
+            for x in rules
+        ):
             return ""
         values = list(dict.fromkeys(map(self.value, rules)))
         return listing(values) if len(values) < 4 else counted(len(values), "value")
+
+
+def _typical(supports: Sequence[Support], weight: float) -> str:
+    totals: dict[Value, float] = defaultdict(float)
+    for x in supports:
+        for value, count in x.counts if isinstance(x, ClassSupport) else ():
+            totals[value] += count
+    if totals:
+        commonest = max(totals, key=totals.__getitem__)
+        # Rounded down, so that 100% means all.
+        return f"{floor(100 * totals[commonest] / weight + 1e-9)}% {value_text(commonest)}"
+    mean = sum(x.mean * (x.weight / weight) for x in supports if isinstance(x, MeanSupport))
+    return f"mean {mean:.4g}"
 
 
 def plain(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import cast
 
 from expertshell.export.grid import value_text
 from expertshell.export.pictures.graph import Box, Kind
-from expertshell.export.pictures.labels import amount, plain, rule_name, support, weight_of
+from expertshell.export.pictures.labels import plain, rule_name, support, weight_of
 from expertshell.export.pictures.scope import Scope
 from expertshell.language.forks import Ask, Key, Tree
 from expertshell.language.printer import literal
@@ -135,10 +135,8 @@ class Steps:
 
     def _stub(self, rules: Sequence[Rule]) -> Box:
         self.hidden += len(rules)
-        weight = weight_of(rules)
-        details = [self.labels.summary(rules), f"support {amount(weight)}" if weight else ""]
-        title = f"… {counted(len(rules), 'rule')}"
-        return Box(Kind.FOLDED, title, tuple(filter(None, [", ".join(filter(None, details))])))
+        summary = self.labels.summary(rules)
+        return Box(Kind.FOLDED, f"… {counted(len(rules), 'rule')}", (summary,) if summary else ())
 
     def _others(self, parts: dict[str, list[Rule]], shown: list[str], noun: str) -> list[Step]:
         if len(shown) == len(parts):

@@ -186,7 +186,7 @@ def test_a_large_tree_is_opened_where_most_rows_go():
     )
     folded = shown(text, top=8)
     assert re.findall(r"(v\d): b\?", folded) == ["v3"]
-    assert folded.count("… 4 rules  (c0 or c1, support 4)") == 4
+    assert folded.count("… 4 rules  (50% c0, support 4)") == 4
     assert folded.endswith("16 rules; raise top to see more.\n")
 
 
