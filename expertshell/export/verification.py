@@ -1,9 +1,9 @@
 """Running an export in its own engine, and comparing its answers with the shell's.
 
 An engine is `run(text, base, cases, **options) -> answers`. A case maps each input to the shell's
-own value or None. An answer maps each goal to its value or None (a relation to its set of facts)
-and, where the format has one, `<goal>_status` to its status. An engine that is not installed
-raises `ExportError`.
+own value or None; only the formats in EXACT also get a table's cells as they are written. An answer
+maps each goal to its value or None (a relation to its set of facts) and, where the format has one,
+`<goal>_status` to its status. An engine that is not installed raises `ExportError`.
 """
 
 import math
@@ -25,7 +25,7 @@ from expertshell.model.names import counted, listing
 from expertshell.model.values import show
 
 if TYPE_CHECKING:
-    from expertshell.tables import Table
+    from expertshell.tables import Column, Table
 
 # These give the shell's value and status on every row. Others may give none for want of an input.
 EXACT = ("sql", "python")
@@ -87,17 +87,28 @@ class Verification:
         return "\n".join(lines)
 
 
+class Sample(NamedTuple):
+    """A case as the engine gets it, and as the shell reads it: None, if it is invalid."""
+
+    given: Case
+    read: Case | None
+    place: str = ""
+
+
 def verify(
     program: Program, to: str, rows: "Table | None" = None, /, **options: Any
 ) -> Verification:
     """Compare on a table's rows, and on cases at each threshold. The options are the format's."""
     text = write(program.base, to, **options)
-    given = {} if rows is None else _table_cases(program.base, rows)
-    made_up = probes(program)
-    places = [*given, *[""] * len(made_up)]
-    mismatches, withheld = compare(program, to, text, [*given.values(), *made_up], places, options)
-    invalid = 0 if rows is None else len(rows) - len(given)
-    return Verification(to, len(given), len(made_up), tuple(mismatches), withheld, invalid)
+    _engine(to)
+    samples = [] if rows is None else list(_table_samples(program.base, rows, to in EXACT))
+    cases = probes(program)
+    on_rows, withheld = _try(program, to, text, samples, options) if samples else ([], 0)
+    on_cases, more = compare(program, to, text, cases, [""] * len(cases), options)
+    invalid = 0 if rows is None else len(rows) - len(samples)
+    return Verification(
+        to, len(samples), len(cases), (*on_rows, *on_cases), withheld + more, invalid
+    )
 
 
 def compare(
@@ -109,28 +120,42 @@ def compare(
     options: dict[str, Any],
 ) -> tuple[list[Mismatch], int]:
     """Where an export differs from the shell, and how many answers it rightly withholds."""
+    return _try(program, to, text, list(map(Sample, cases, cases, places)), options)
+
+
+def _engine(to: str) -> Any:
     if not FORMATS[to].engine:
         runnable = listing(name for name, format_ in FORMATS.items() if format_.engine)
         raise InputError(f"no engine runs the format {to}", f"Verify {runnable}.")
-    answers = imported(FORMATS[to].engine)(text, program.base, list(cases), **options)
+    return imported(FORMATS[to].engine)
+
+
+def _try(
+    program: Program, to: str, text: str, samples: list[Sample], options: dict[str, Any]
+) -> tuple[list[Mismatch], int]:
+    answers = _engine(to)(text, program.base, [sample.given for sample in samples], **options)
     mismatches, withheld = [], 0
-    for place, case, answer in zip(places, cases, answers, strict=True):
-        may_withhold = to not in EXACT and None in map(case.get, program.base.inputs)
-        for mismatch in _mismatches(Result(program, program.run(case), True), answer):
+    for sample, answer in zip(samples, answers, strict=True):
+        may_withhold = to not in EXACT and None in map(sample.given.get, program.base.inputs)
+        for mismatch in _mismatches(program, sample, answer):
             if may_withhold and _is_withheld(mismatch):
                 withheld += 1
             else:
-                mismatches.append(mismatch._replace(place=place, case=case))
+                mismatches.append(mismatch)
     return mismatches, withheld
 
 
-def _mismatches(result: Result, answer: dict[str, Any]) -> Iterator[Mismatch]:
-    goals = result.program.base.goals
+def _mismatches(program: Program, sample: Sample, answer: dict[str, Any]) -> Iterator[Mismatch]:
+    goals = program.base.goals
+    result = None if sample.read is None else Result(program, program.run(sample.read), True)
     for goal in goals:
-        key, status = f"{goal}_status", str(result.status(goal))
-        found_status = "" if key in goals else answer.get(key) or ""
-        if not _is_same(result[goal], answer[goal]) or found_status not in ("", status):
-            yield Mismatch("", {}, goal, result[goal], status, answer[goal], found_status)
+        value, status = (None, "invalid") if result is None else (result[goal], result.status(goal))
+        found = answer[goal]
+        found_status = "" if (key := f"{goal}_status") in goals else answer.get(key) or ""
+        if not _is_same(value, found) or found_status not in ("", status):
+            yield Mismatch(
+                sample.place, sample.given, goal, value, str(status), found, found_status
+            )
 
 
 def _is_withheld(mismatch: Mismatch) -> bool:
@@ -145,25 +170,36 @@ def _is_same(expected: Any, found: Any) -> bool:
     return bool(expected == found) and isinstance(expected, bool) == isinstance(found, bool)
 
 
-def _table_cases(base: RuleBase, table: "Table") -> dict[str, Case]:
-    """The valid rows as the shell reads them, by their places."""
+def _table_samples(base: RuleBase, table: "Table", as_written: bool) -> Iterator[Sample]:
+    """An export that reads cells gets them as they are written; any other, the valid rows' values."""
     from expertshell.tables import encode
 
     needed = ancestry(base, base.goals)
-    cases: list[Case] = [dict.fromkeys(base.inputs) for _ in range(len(table))]
+    values, cells = {}, {}
     invalid: set[int] = set()
-    for name in filter(needed.__contains__, base.inputs):
-        domain = base.inputs[name].domain
-        column = encode(table, name, domain)
+    for name, attribute in base.inputs.items():
+        if name not in needed:
+            continue
+        column = encode(table, name, attribute.domain)
         invalid |= column.faults.keys()
-        labels = None if column.labels is None else [*column.labels, None]
-        for case, cell in zip(cases, column.data.tolist(), strict=True):
-            if labels:
-                case[name] = labels[cell]
-            elif not math.isnan(cell):
-                case[name] = date.fromordinal(int(cell)) if isinstance(domain, Date) else cell
-    return {str(table.place(row)): x for row, x in enumerate(cases) if row not in invalid}
+        values[name] = _decoded(column, isinstance(attribute.domain, Date))
+        cells[name] = table.frame[table.require(name)].to_list() if as_written else values[name]
+    blank = dict.fromkeys(base.inputs)
+    for row in range(len(table)):
+        given, read = (blank | {name: x[name][row] for name in x} for x in (cells, values))
+        if as_written or row not in invalid:
+            yield Sample(given, None if row in invalid else read, str(table.place(row)))
+
+
+def _decoded(column: "Column", is_date: bool) -> list[Any]:
+    data = column.data.tolist()
+    if column.labels is not None:
+        labels = [*column.labels, None]
+        return [labels[code] for code in data]
+    return [None if math.isnan(x) else date.fromordinal(int(x)) if is_date else x for x in data]
 
 
 def _exactly(value: Any) -> str:
+    if isinstance(value, str) and not value.isalnum():
+        return repr(value)
     return repr(value).removesuffix(".0") if type(value) is float else show(value)

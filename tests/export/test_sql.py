@@ -1,0 +1,67 @@
+import sqlite3
+
+import pytest
+
+import expertshell
+from expertshell.model.errors import ExportError, InputError, LimitError
+from tests.bases import CREDIT, FAMILY, SOUND
+from tests.export import exact
+from tests.export.harness import assert_agrees
+from tests.export.queries import Queries
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+class TestInProcess(Queries):
+    pass
+
+
+@pytest.mark.parametrize("name", ["animals", "bacteria", "car", "leave", "network", "restaurant"])
+def test_the_bundled_bases(name):
+    assert_agrees(expertshell.load(name), "sql")
+
+
+def test_the_query_grows_linearly_with_a_chain():
+    short, long = (len(exact.chain(n).export("sql")) for n in (20, 40))
+    assert long < 2.1 * short
+
+
+def test_given_the_columns_inputs_find_theirs_and_goals_avoid_them():
+    columns = ["Income", " debt", "education", "convicted", "Credit"]
+    query = expertshell.parse(CREDIT).export("sql", table="main.a b", columns=columns)
+    database = sqlite3.connect(":memory:")
+    database.execute('CREATE TABLE t (Income, " debt", education, convicted, Credit)')
+    database.execute('CREATE VIEW "a b" AS SELECT * FROM t')
+    database.execute("INSERT INTO t VALUES (?, ?, ?, ?, 'deny')", list(SOUND.values()))
+    cursor = database.execute(query)
+    assert [x[0] for x in cursor.description] == [*columns, "credit_predicted", "credit_status"]
+    assert cursor.fetchone()[-3:] == ("deny", "approve", "decided")
+    with pytest.raises(InputError, match="the table lacks debt"):
+        expertshell.parse(CREDIT).export("sql", columns=["income", "dept"])
+
+
+@pytest.mark.parametrize(
+    ("text", "dialect", "message"),
+    [
+        (FAMILY, "sqlite", r"SQLite cannot express a relation \(rule 1\)"),
+        ("RULE same: IF a = b THEN twins", "duckdb", r"a value without a type \(rule same\)"),
+        ("IF round(a, b) > 1 THEN big", "spark", r"rounding to a computed .* \(rule 1\)"),
+        ('IF a = "\\u0000" THEN odd', "postgres", r"a null character in it \(a\)"),
+        ("ASK a: number\nASK A: number\nGOAL y = a + A", "duckdb", r"differ only in case \(A\)"),
+        (f"IF a THEN {'é' * 30}", "postgres", "over 63 bytes"),
+        (f"IF {'x' * 63}a ∧ {'x' * 63}b THEN y", "postgres", "agree in their first 63 bytes"),
+    ],
+)
+def test_what_sql_cannot_express_is_refused(text, dialect, message):
+    with pytest.raises(ExportError, match=message):
+        expertshell.parse(text).export("sql", dialect=dialect)
+
+
+def test_a_chain_too_long_for_the_engine_is_refused():
+    with pytest.raises(LimitError, match="the most for Spark"):
+        exact.chain(100).export("sql", dialect="spark")
+
+
+@pytest.mark.parametrize("options", [{"dialect": "oracle"}, {"table": ""}, {"table": "a..b"}])
+def test_bad_options_are_named(options):
+    with pytest.raises(InputError):
+        expertshell.parse(CREDIT).export("sql", **options)
