@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 
 from expertshell.export.firsthit.steps import Names, Plan
+from expertshell.export.markup import FORBIDDEN
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
     And,
@@ -24,15 +25,18 @@ from expertshell.model.conditions import (
 from expertshell.model.values import Value
 
 # The keywords, the functions that we call, and the words that begin a longer name of FEEL's own.
-RESERVED = """
+_KEYWORDS = """
     and between else every external false for function if in instance not null of or return
     satisfies some then true abs ceiling date duration floor max min replace sqrt string sum time
     days upper years
-""".split()
+"""
+RESERVED = frozenset(_KEYWORDS.split())
 
 _LETTERS = "A-Za-z\u00c0-\u02ff\u0370-\u1fff\u3041-\ud7ff"
 _SIGNS = {"=": "=", "≠": "!=", "<": "<", "≤": "<=", ">": ">", "≥": ">="}
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+# Some engines read a \u escape on into any digits that follow it, so those are escaped too.
+_AWKWARD = re.compile(rf'["\\\n\r\t]|(?:{FORBIDDEN.pattern}|[\x85\u2028\u2029])[0-9a-fA-F]*')
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
 _SPACE = r"[\\s\u00A0\u3000]+"
 _TEMPLATES = {
@@ -44,7 +48,10 @@ _TEMPLATES = {
     "day": "{0}.day",
     "later": '({0} + duration("P" + string({1}) + "D"))',
     "earlier": '({0} - duration("P" + string({1}) + "D"))',
-    "folded": f'upper case(replace(replace({{0}}, "{_SPACE}", " "), "^ | $", ""))',
+}
+_CALLS = {
+    "ceil": "ceiling({})",
+    "folded": f'upper case(replace(replace({{}}, "{_SPACE}", " "), "^ | $", ""))',
 }
 
 
@@ -70,9 +77,7 @@ def literal(value: Value) -> str:
         case date():
             return f'date("{value}")'
         case str():
-            # Some engines read a \u escape on into any digits that follow it.
-            awkward = r'["\\\n\r\t]|[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff][0-9a-fA-F]*'
-            return f'"{re.sub(awkward, _escaped, value)}"'
+            return f'"{_AWKWARD.sub(_escaped, value)}"'
     # FEEL had no exponents before DMN 1.5.
     return f"{Decimal(repr(value + 0)):f}".removesuffix(".0")
 
@@ -154,30 +159,32 @@ class Feel:
                 return self.field(name)
             case Operation("later" | "earlier" as way, (day, Constant(days))):
                 sign = "+" if way == "later" else "-"
-                return f'({self.expression(day)} {sign} duration("P{literal(days)}D"))'
+                return f'({self._operand(day, 0)} {sign} duration("P{literal(days)}D"))'
+            case Operation("/", (left, right)) if not getattr(right, "value", 0):
+                divisor = self._operand(right, 3)  # to Drools, 0 / 0 is an error
+                return f"if {divisor} != 0 then {self._operand(left, 2)} / {divisor} else null"
             case Operation(sign, (left, right)) if sign in _BINDING:
                 binding = _BINDING[sign]
                 return f"{self._operand(left, binding)} {sign} {self._operand(right, binding + 1)}"
             case Operation(operator, operands) if operator in _TEMPLATES:
                 return _TEMPLATES[operator].format(*(self._operand(x, 3) for x in operands))
             case Operation(function, operands):
-                arguments = ", ".join(map(self.expression, operands))
-                return f"{'ceiling' if function == 'ceil' else function}({arguments})"
+                return self._call(function, operands)
         return "null"
 
     def condition(self, node: Condition) -> str:
         """True where the condition is. To FEEL null is a value, which differs from all others."""
         match node:
             case Known(name) | Not(Known(name)):
-                return f"{self.field(name)} {'=' if isinstance(node, Not) else '!='} null"
+                return f"{self._operand(Reference(name), 0)} {'=' if isinstance(node, Not) else '!='} null"
             case Membership(subject, (value,)):
-                return f"{self.expression(subject)} = {literal(value)}"
+                return f"{self._operand(subject, 0)} = {literal(value)}"
             case Membership(subject, values):
-                return f"{self.expression(subject)} in ({', '.join(map(literal, values))})"
+                return f"{self._operand(subject, 0)} in ({', '.join(map(literal, values))})"
             case Not(Membership(subject) as part):
-                return f"({self.expression(subject)} != null and not({self.condition(part)}))"
+                return f"({self._operand(subject, 0)} != null and not({self.condition(part)}))"
             case Comparison(left, sign, right):
-                one, other = self.expression(left), self.expression(right)
+                one, other = self._operand(left, 0), self._operand(right, 0)
                 test = f"{one} {_SIGNS[sign]} {other}"
                 is_safe = isinstance(right, Constant)
                 return test if is_safe else f"({one} != null and {other} != null and {test})"
@@ -191,9 +198,22 @@ class Feel:
         )
         return (" and " if isinstance(node, And) else " or ").join(texts)
 
+    def _call(self, function: str, operands: tuple[Expression, ...]) -> str:
+        """Drools gives up on a decision, and on all that read it, if a function is given null."""
+        texts = [self._operand(operand, 0) for operand in operands]
+        test = " != null" if function != "sqrt" else " >= 0"
+        guards = (
+            x + test
+            for x, node in zip(texts, operands, strict=True)
+            if function == "sqrt" or not isinstance(node, Constant)
+        )
+        call = _CALLS.get(function, function + "({})").format(", ".join(texts))
+        return f"if {' and '.join(guards) or 'true'} then {call} else null"
+
     def _operand(self, node: Expression, binding: int) -> str:
         if isinstance(node, Reference) and (term := self.terms.get(node.name)):
             node = term
         text = self.expression(node)
         is_loose = isinstance(node, Operation) and _BINDING.get(node.operator, 3) < binding
+        is_loose = is_loose or text.startswith("if ")
         return f"({text})" if is_loose or (isinstance(node, Constant) and text[0] == "-") else text

@@ -20,9 +20,12 @@ from expertshell.model.conditions import (
     Condition,
     Constant,
     Expression,
+    Node,
     Operation,
     Reference,
     all_of,
+    any_of,
+    walk,
 )
 from expertshell.model.domains import Number
 from expertshell.model.errors import ExportError
@@ -31,6 +34,7 @@ from expertshell.model.rules import Attribute, Rule
 _ZERO = Constant(0.0)
 _WHOLE = 2.0**53  # up to here a double holds every whole number
 _MOST_DIGITS = 12
+_STRICT = ("abs", "sqrt", "floor", "ceil", "min", "max")
 
 
 class Arithmetic:
@@ -76,7 +80,7 @@ class Arithmetic:
         if (written, is_shared) not in self._named:
             name = self.plan.names.fresh("term")
             output = Field(name, self.kind(written), heading or name)
-            step = Step(name, (output,), (Row(ALWAYS, (written,)),), self.where, heading)
+            step = Step(name, (output,), (Row(ALWAYS, (written,)),), heading)
             [self._named[written, is_shared]] = self.plan.add(step._replace(is_term=not is_shared))
         return self._named[written, is_shared]
 
@@ -89,7 +93,7 @@ class Arithmetic:
     ) -> Reference:
         name = self.plan.names.fresh(wish)
         rows = tuple(Row(condition, (value,)) for condition, value in cases)
-        step = Step(name, (Field(name, kind, heading),), rows, self.where, heading)
+        step = Step(name, (Field(name, kind, heading),), rows, heading)
         return self.plan.add(step)[0]
 
     def test(self, left: Expression, sign: Comparator, right: Expression) -> Condition:
@@ -120,6 +124,8 @@ class Arithmetic:
         }
         if operator in special:
             return special[operator](node, operands)
+        if _is_strict(node):  # an operand may be written twice, so these must not nest
+            operands = [self._shared(x) if any(map(_is_strict, walk(x))) else x for x in operands]
         return Operation(operator, tuple(operands))
 
     def _cases(
@@ -151,8 +157,21 @@ class Arithmetic:
         return self._cases(node, "date", (ahead, later), (back, earlier))
 
     def _power(self, node: Operation, operands: Sequence[Expression]) -> Expression:
-        power = self._shared(Operation("^", tuple(operands)))
-        is_finite = self.test(formula("abs(x)", x=power), "≤", formula("10 ** 308"))
+        x, n = map(self._shared, operands)
+        raised = Operation("^", (x, n))
+        if isinstance(n, Constant) and n.value in range(1, 10):
+            power = self._shared(raised)
+        else:
+            is_whole = self.test(formula("floor(n)", n=n), "≥", n)
+            is_real = any_of(
+                [
+                    self.test(x, ">", _ZERO),
+                    all_of([self.test(x, "≥", _ZERO), self.test(n, "≥", _ZERO)]),
+                    all_of([self.test(x, "<", _ZERO), is_whole]),
+                ]
+            )
+            power = self._cases(node, "number", (is_real, raised))
+        is_finite = self.test(formula("abs(x) / 2", x=power), "<", formula("2 ** 1023"))
         return self._cases(node, "number", (is_finite, power))
 
     def _remainder(self, node: Operation, operands: Sequence[Expression]) -> Expression:
@@ -201,3 +220,11 @@ class Arithmetic:
         length = Constant(32.0 if node.operator == "months" else 384.0)
         down, up = (formula(f"{way}(d / n)", d=days, n=length) for way in ("floor", "ceil"))
         return self._cases(node, "number", (self.test(days, "≥", _ZERO), down), (ALWAYS, up))
+
+
+def _is_strict(node: Node) -> bool:
+    """Whether it needs a guard, because some engine would fail on it rather than give no value."""
+    match node:
+        case Operation("/", (_, divisor)):
+            return not isinstance(divisor, Constant)
+    return isinstance(node, Operation) and node.operator in _STRICT

@@ -4,7 +4,7 @@ The first true rule need not decide: a peer may disagree, or a stronger rule may
 that can happen, one table proposes a value, and a second withdraws it if it has such a rival.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -44,6 +44,13 @@ class Claim(NamedTuple):
         return f"{self.title}: {self.rule.because}" if self.rule.because else self.title
 
 
+class Proposal(NamedTuple):
+    """What the strongest true rule concludes, and its level."""
+
+    value: Reference
+    level: Reference
+
+
 class Decisions:
     def __init__(self, wording: Wording) -> None:
         self.wording, self.arithmetic = wording, wording.arithmetic
@@ -77,51 +84,68 @@ class Decisions:
     def may_conflict(self, claims: Sequence[Claim]) -> bool:
         return any(self.may_disagree(peers) for peers in by_level(claims))
 
-    def write(self, attribute: Attribute, claims: Sequence[Claim]) -> None:
-        output = Field(attribute.name, kind_of(attribute.domain), attribute.name)
+    def write(self, name: str, attribute: Attribute, claims: Sequence[Claim]) -> Proposal | None:
+        """Make `name` the value that the claims decide. Gives the proposal, if that takes one."""
+        output = Field(name, kind_of(attribute.domain), name)
         defaults = [claim for claim in claims if claim.rule.is_default]
         others = [claim for claim in claims if not claim.rule.is_default]
         is_plain = not defaults or all(isinstance(x.value, Constant) for x in claims)
         if is_plain and len(defaults) < 2 and not self.may_disagree(others):
             rows = [Row(x.condition, (x.value,), x.note) for x in others]
             for default in defaults:
-                rivals = (x for x in others if x.value != default.value)
-                rows += [
-                    Row(possible(x.condition), (None,), f"{x.title} may apply") for x in rivals
-                ]
+                rivals = [x for x in others if x.value != default.value]
+                rows += [Row(possible(x.condition), (None,), f"{x.title} is open") for x in rivals]
                 rows.append(Row(ALWAYS, (default.value,), default.note))
-            self.plan.add(Step(attribute.name, (output,), tuple(rows), attribute))
-            return
-        names = self.plan.names
+            self.plan.add(Step(name, (output,), tuple(rows)))
+            return None
+        proposal = self.propose(name, attribute, claims)
+        rows = [
+            Row(
+                all_of([self._differs(x, proposal), in_play(x, proposal)]),
+                (None,),
+                f"{x.title} may say otherwise",
+            )
+            for x in (claims if defaults[1:] else others)
+        ]
+        rows.append(Row(ALWAYS, (proposal.value,), "no rule may say otherwise"))
+        purpose = "The proposed value, unless a rule as strong or stronger may say otherwise."
+        self.plan.add(Step(name, (output,), tuple(rows), purpose))
+        return proposal
+
+    def propose(self, name: str, attribute: Attribute, claims: Sequence[Claim]) -> Proposal:
+        fresh = self.plan.names.fresh
         outputs = (
-            output._replace(name=names.fresh(f"{attribute.name} proposed")),
-            Field(names.fresh(f"{attribute.name} level"), "number", "level"),
+            Field(fresh(f"{name} proposed"), kind_of(attribute.domain), attribute.name),
+            Field(fresh(f"{name} level"), "number", "level"),
         )
         rows = [Row(x.condition, (x.value, Constant(float(x.level))), x.note) for x in claims]
-        purpose = "What the strongest true rule concludes, and its level of strength."
-        value, level = self.plan.add(
-            Step(names.fresh(f"{attribute.name} rules"), outputs, tuple(rows), attribute, purpose)
-        )
-        rivals = (x for x in claims if len(defaults) > 1 or not x.rule.is_default)
-        rows = [
-            Row(self.rivalry(x, value, level, possible), (None,), f"{x.title} may say otherwise")
-            for x in rivals
-        ]
-        rows.append(Row(ALWAYS, (value,), "no rule may say otherwise"))
-        purpose = "The proposed value, unless a rule as strong or stronger may say otherwise."
-        self.plan.add(Step(attribute.name, (output,), tuple(rows), attribute, purpose))
+        purpose = "What the strongest true rule concludes, and its level. Level 1 is the strongest."
+        return Proposal(*self.plan.add(Step(fresh(f"{name} rules"), outputs, tuple(rows), purpose)))
 
-    def rivalry(
-        self, claim: Claim, value: Reference, level: Reference, applies: Callable[..., Condition]
-    ) -> Condition:
-        """That the claim applies, is not outranked, and does not give the proposed value."""
+    def conflict(self, name: str, claims: Sequence[Claim], proposal: Proposal) -> Condition:
+        """That true rules of one level disagree, and that no stronger rule is open."""
+        level = proposal.level.name
+        stronger = [
+            (all_of([compare(level, ">", float(x.level)), possible(x.condition)]), Constant(False))
+            for x in claims
+            if x.level < claims[-1].level
+        ]
+        peers = [
+            (
+                all_of([self._differs(x, proposal), _at_level(x, proposal), x.condition]),
+                Constant(True),
+            )
+            for x in claims
+        ]
+        heading = f"{name} in conflict"
+        field = self.arithmetic.table(heading, "boolean", heading, *stronger, *peers)
+        return Membership(field, (True,))
+
+    def _differs(self, claim: Claim, proposal: Proposal) -> Condition:
         if isinstance(claim.value, Constant):
-            differs = negation(Membership(value, (claim.value.value,)))
-        else:
-            own = self.arithmetic.term(claim.value)
-            differs = any_of([unknown(own.name), Comparison(value, "≠", own)])
-        is_in_play = compare(level.name, "≥", float(claim.level)) if claim.level > 1 else ALWAYS
-        return all_of([differs, is_in_play, applies(claim.condition)])
+            return negation(Membership(proposal.value, (claim.value.value,)))
+        own = self.arithmetic.term(claim.value, f"the value of {claim.title}")
+        return any_of([unknown(own.name), Comparison(proposal.value, "≠", own)])
 
     def _claim(self, attribute: Attribute, rule: Rule, level: int) -> Claim:
         self.arithmetic.where = rule
@@ -135,3 +159,15 @@ class Decisions:
 
 def by_level(claims: Sequence[Claim]) -> list[list[Claim]]:
     return [list(peers) for _, peers in groupby(claims, lambda claim: claim.level)]
+
+
+def in_play(claim: Claim, proposal: Proposal | None) -> Condition:
+    """That the claim is not false, and that no true rule outranks it."""
+    if proposal is None or claim.level == 1:
+        return possible(claim.condition)
+    stands = possible(compare(proposal.level.name, "≥", float(claim.level)))
+    return all_of([stands, possible(claim.condition)])
+
+
+def _at_level(claim: Claim, proposal: Proposal) -> Condition:
+    return Membership(proposal.level, (float(claim.level),))

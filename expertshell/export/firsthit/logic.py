@@ -3,7 +3,7 @@
 The tests here compare a field with constants or with another field.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from expertshell.model.conditions import (
     Constant,
     Known,
     Membership,
+    Node,
     Not,
     Or,
     all_of,
@@ -30,6 +31,11 @@ from expertshell.model.values import Value
 
 def unknown(name: str) -> Condition:
     return Not(Known(name))
+
+
+def constants(root: Node) -> Iterator[Value]:
+    for node in walk(root):
+        yield from [node.value] if isinstance(node, Constant) else getattr(node, "values", ())
 
 
 def negation(condition: Condition) -> Condition:
@@ -78,7 +84,7 @@ def truth_without_value(cell: Condition) -> bool | None:
 
 
 class _Extent(NamedTuple):
-    """Where a cell is true. Bit 0 is for an unknown value, and each other for a stretch of values."""
+    """Where a cell is true. Bit 0 is for an unknown value, each other for a stretch of values."""
 
     bits: int
     is_open: bool = False  # whether an unknown value leaves the cell unknown
@@ -87,8 +93,8 @@ class _Extent(NamedTuple):
 class _Scale:
     """The constants that a field is compared with, and the stretches that lie between them."""
 
-    def __init__(self, constants: set[Value], listed: Sequence[Value]) -> None:
-        self.bit = {x: 4 << 2 * place for place, x in enumerate(sorted({*constants, *listed}))}  # type: ignore[type-var]
+    def __init__(self, cited: set[Value], listed: Sequence[Value]) -> None:
+        self.bit = {x: 4 << 2 * place for place, x in enumerate(sorted({*cited, *listed}))}
         self.whole = sum(map(self.bit.__getitem__, listed)) or (4 << 2 * len(self.bit)) - 2
 
     def extent(self, cell: Condition) -> _Extent:
@@ -135,14 +141,10 @@ def _extents(
     conditions: Sequence[Condition], listed: dict[str, Sequence[Value]]
 ) -> list[dict[str, _Extent]]:
     rows = [row_of(condition).cells for condition in conditions]
-    constants: dict[str, set[Value]] = {}
+    cited: dict[str, set[Value]] = {}
     for name, cell in (item for row in rows for item in row.items()):
-        cited = constants.setdefault(name, set())
-        for node in walk(cell):
-            cited.update(
-                [node.value] if isinstance(node, Constant) else getattr(node, "values", ())
-            )
-    scales = {name: _Scale(cited, listed.get(name, ())) for name, cited in constants.items()}
+        cited.setdefault(name, set()).update(constants(cell))
+    scales = {name: _Scale(values, listed.get(name, ())) for name, values in cited.items()}
     return [{name: scales[name].extent(cell) for name, cell in row.items()} for row in rows]
 
 

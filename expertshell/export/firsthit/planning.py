@@ -1,15 +1,19 @@
 """From a base to its tables, refusing what they could not answer as the shell does.
 
-The tables give every value that rules decide, and no estimate. A vote they count only if no voter
-is open. That is the shell's answer to every complete case, unless something derived can be unknown
-even there and an estimate or a vote turns on it: those bases are refused.
+The tables give every value that rules decide, and no estimate. A vote may be withheld if an
+input is unknown. That is the shell's answer to every complete case, unless something derived can be
+unknown even there and a rule with SUPPORT turns on it: those bases are refused.
 """
 
+from collections.abc import Iterable, Iterator
+
 from expertshell.export.firsthit.arithmetic import Arithmetic
+from expertshell.export.firsthit.ballots import Ballots
 from expertshell.export.firsthit.decisions import Claim, Decisions
 from expertshell.export.firsthit.logic import negation
 from expertshell.export.firsthit.steps import Field, Names, Plan, Row, Step, carried, kind_of
-from expertshell.export.firsthit.voting import Election
+from expertshell.export.firsthit.totality import Totality
+from expertshell.export.firsthit.voting import Count
 from expertshell.export.firsthit.wording import Wording, closed_values
 from expertshell.export.refusal import refusal
 from expertshell.model.base import RuleBase
@@ -17,18 +21,16 @@ from expertshell.model.conditions import (
     Aggregate,
     Condition,
     Constant,
-    Expression,
     Known,
     Membership,
     Node,
-    Operation,
     Pattern,
     Reference,
     Variable,
     walk,
 )
 from expertshell.model.dependencies import ancestry, strata
-from expertshell.model.domains import Anything, Choice, Date, Number, Text
+from expertshell.model.domains import Anything, Choice
 from expertshell.model.errors import ExportError
 from expertshell.model.rules import Attribute, Policy, Role, Rule
 
@@ -54,14 +56,19 @@ def plan_of(base: RuleBase, target: str, screens: bool = False) -> Plan:
     return plan
 
 
+def parts_of(
+    attributes: Iterable[Attribute], rules: Iterable[Rule]
+) -> Iterator[tuple[Rule | Attribute, Node]]:
+    """Each formula, condition and conclusion, after where it stands."""
+    yield from ((attribute, attribute.formula) for attribute in attributes if attribute.formula)
+    for rule in rules:
+        pattern = [rule.conclusion] if isinstance(rule.conclusion, Pattern) else rule.terms
+        yield from ((rule, node) for node in (rule.condition, *pattern))
+
+
 def _check_constructs(base: RuleBase, needed: set[str], target: str) -> None:
     attributes = [attribute for attribute in base.attributes if attribute.name in needed]
-    parts: list[tuple[Rule | Attribute, Node]] = [(x, x.formula) for x in attributes if x.formula]
-    for rule in base.rules:
-        if rule.target in needed:
-            pattern = [rule.conclusion] if isinstance(rule.conclusion, Pattern) else rule.terms
-            parts += [(rule, node) for node in (rule.condition, *pattern)]
-    for where, root in parts:
+    for where, root in parts_of(attributes, (x for x in base.rules if x.target in needed)):
         for node in walk(root):
             if isinstance(node, Pattern | Aggregate | Variable):
                 construct = "a variable" if isinstance(node, Variable) else "a relation"
@@ -92,31 +99,30 @@ class _Planner:
         self.arithmetic, self.base, self.plan = arithmetic, arithmetic.base, arithmetic.plan
         self.wording = Wording(arithmetic)
         self.decisions = Decisions(self.wording)
-        self.partial: set[str] = set()  # what may be unknown though every input is known
+        self.totality = Totality(self.base)
         self.withheld: set[str] = set()  # what may be unknown here though the shell knows it
 
     def derive(self, attribute: Attribute) -> None:
-        name, rules = attribute.name, self.base.rules_for[attribute.name]
         self.arithmetic.where = attribute
-        self._check_knowledge(attribute)
+        rules = self.base.rules_for[attribute.name]
+        if not self.withheld.isdisjoint(self.base.reads[attribute.name]):
+            self._check_knowledge(attribute, rules)
+            self.withheld.add(attribute.name)
         if attribute.formula:
             is_total = self._formula(attribute, attribute.formula)
         elif rules and attribute.policy in (Policy.VOTE, Policy.MEAN):
-            self._check_totality(rules, attribute, "a voter that may be open")
-            election = Election(self.decisions, attribute)
-            election.write()
-            is_total = any(self._is_total(claims, attribute) for _, claims in election.voters)
-            self.withheld.add(name)
+            is_total = self._election(attribute, rules)
         else:
             if attribute.role is Role.GOAL:
-                self._check_totality([x for x in rules if x.support], attribute, "an estimate")
+                self._check_estimates(rule for rule in rules if rule.support)
             claims = self.decisions.claims(attribute, rules)
-            self.decisions.write(attribute, claims)
-            is_total = self._is_total(claims, attribute)
+            self.decisions.write(attribute.name, attribute, claims)
+            is_total = self._always_decides(claims)
         if not is_total:
-            self.partial.add(name)
+            self.totality.partial.add(attribute.name)
 
     def _formula(self, attribute: Attribute, node: Node) -> bool:
+        """Write it, and say whether it has a value in every complete case."""
         if isinstance(node, Condition):
             condition = self.wording.condition(node)
             rows = [Row(condition, (Constant(True),)), Row(negation(condition), (Constant(False),))]
@@ -124,62 +130,51 @@ class _Planner:
             is_within, value = self.wording.conclusion(node, attribute)
             rows = [Row(is_within, (value,))]
         output = Field(attribute.name, kind_of(attribute.domain), attribute.name)
-        self.plan.add(Step(attribute.name, (output,), tuple(rows), attribute))
-        return not self._weakness(node) and (
-            isinstance(node, Condition) or self._fits(node, attribute)
+        self.plan.add(Step(attribute.name, (output,), tuple(rows)))
+        return not self.totality.of_value(node, attribute)
+
+    def _election(self, attribute: Attribute, rules: list[Rule]) -> bool:
+        """Write it, and say whether it has a value in every complete case."""
+        own: dict[str, list[Rule]] = {}
+        for rule in rules:
+            own.setdefault(rule.voter, []).append(rule)
+        form, ballots, has_vote = Ballots(self.decisions, attribute), [], False
+        for voter in (voter for voter in self.base.voters if voter.name in own):
+            claims = self.decisions.claims(attribute, own[voter.name])
+            has_vote = has_vote or self._always_decides(claims)
+            if self.totality.of_rules(own[voter.name]):
+                self._check_open_voter(attribute, claims)
+                ballots.append(form.wary(voter, claims))
+            else:
+                ballots.append(form.plain(voter, claims))
+                self.withheld.add(attribute.name)
+        Count(form, ballots).write()
+        return has_vote and not self.totality.of_rules(rules)
+
+    def _always_decides(self, claims: list[Claim]) -> bool:
+        return (
+            any(claim.rule.is_default for claim in claims)
+            and not self.totality.of_rules(claim.rule for claim in claims)
+            and not self.decisions.may_conflict(claims)
         )
 
-    def _check_knowledge(self, attribute: Attribute) -> None:
-        if self.withheld.isdisjoint(self.base.reads[attribute.name]):
-            return
-        self.withheld.add(attribute.name)
-        rules = self.base.rules_for[attribute.name]
-        owners = [(x, x.condition) for x in rules] or [(attribute, attribute.formula)]  # type: ignore[list-item]
-        for where, root in owners:
+    def _check_knowledge(self, attribute: Attribute, rules: list[Rule]) -> None:
+        for where, root in parts_of([attribute], rules):
             if any(isinstance(x, Known) and x.name in self.withheld for x in walk(root)):
                 construct = "IS KNOWN or IS UNKNOWN of what depends on a vote"
                 raise refusal(self.arithmetic.target, construct, where, _ELSEWHERE)
 
-    def _check_totality(self, rules: list[Rule], attribute: Attribute, construct: str) -> None:
+    def _check_estimates(self, rules: Iterable[Rule]) -> None:
         for rule in rules:
-            if cause := self._rule_weakness(rule, attribute):
-                construct += (
-                    f" for want of {cause}, which may be unknown though every input is known"
-                )
+            if cause := self.totality.of_rule(rule):
+                construct = f"an estimate, which a complete case may need for want of {cause}"
                 raise refusal(self.arithmetic.target, construct, rule, _ELSEWHERE)
 
-    def _is_total(self, claims: list[Claim], attribute: Attribute) -> bool:
-        return (
-            any(claim.rule.is_default for claim in claims)
-            and not any(self._rule_weakness(claim.rule, attribute) for claim in claims)
-            and not self.decisions.may_conflict(claims)
-        )
-
-    def _rule_weakness(self, rule: Rule, attribute: Attribute) -> str:
-        misfit = "" if self._fits(rule.terms[0], attribute) else "a value within its type"
-        return self._weakness(rule.condition) or self._weakness(rule.terms[0]) or misfit
-
-    def _weakness(self, root: Node) -> str:
-        """What could leave this unknown in a complete case, short of an overflow."""
-        for node in walk(root):
-            match node:
-                case Reference(name) if name in self.partial:
-                    return name
-                case Operation("/", (_, divisor)) if not self._is_never_zero(divisor):
-                    return "a quotient"
-                case Operation("sqrt"):
-                    return "a root"
-                case Operation("^", (_, exponent)) if exponent not in map(Constant, (2, 3)):
-                    return "a power"
-        return ""
-
-    def _is_never_zero(self, node: Expression) -> bool:
-        if isinstance(node, Constant):
-            return node.value != 0
-        domain = self.base.attribute[node.name].domain if isinstance(node, Reference) else None
-        return isinstance(domain, Number) and not domain.low <= 0 <= domain.high
-
-    def _fits(self, node: Expression, attribute: Attribute) -> bool:
-        """Whether all its values are sure to lie within the attribute's type."""
-        source = self.base.attribute[node.name].domain if isinstance(node, Reference) else None
-        return isinstance(node, Constant) or attribute.domain in (Number(), Date(), Text(), source)
+    def _check_open_voter(self, attribute: Attribute, claims: list[Claim]) -> None:
+        rules = [claim.rule for claim in claims]
+        if any(rule.support for rule in rules):
+            self._check_estimates(rules)
+        for rule in rules if self.decisions.may_conflict(claims) else ():
+            if self.totality.of_value(rule.terms[0], attribute):
+                construct = "a voter's conflict over a value that may be unknown"
+                raise refusal(self.arithmetic.target, construct, rule, _ELSEWHERE)

@@ -1,7 +1,7 @@
 """The tables, and the values that pass between them."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -14,7 +14,7 @@ from expertshell.model.conditions import (
     Reference,
 )
 from expertshell.model.domains import Boolean, Choice, Date, Domain, Number
-from expertshell.model.rules import Attribute, Rule
+from expertshell.model.rules import Attribute
 from expertshell.model.values import Value, show
 
 Kind: TypeAlias = Literal["boolean", "number", "date", "string"]
@@ -42,7 +42,6 @@ class Step(NamedTuple):
     name: str
     outputs: tuple[Field, ...]
     rows: tuple[Row, ...]
-    origin: Rule | Attribute
     purpose: str = ""
     is_term: bool = False  # arithmetic that has a name only so that it can be tested
 
@@ -116,7 +115,3 @@ def formula(template: str, **operands: Expression) -> Expression:
         return Constant(float(value) if isinstance(value, int) else value)
 
     return read(ast.parse(template, mode="eval").body)
-
-
-def nothing(outputs: Sequence[Field]) -> tuple[None, ...]:
-    return (None,) * len(outputs)

@@ -36,7 +36,9 @@ OPERATORS = {
 }
 
 _BUILT_IN = {"when": "if", "^": "pow", "days": "-", "later": "+", "earlier": "-"}
-_MAY_FAIL = ("/", "pow", "sqrt")
+_MAY_FAIL = ("/", "pow")
+_SAFE = {"^": "safe_pow"} | {name: f"safe_{name}" for name in ("abs", "sqrt", "floor", "ceil")}
+_EXTREMES = {"min": "least", "max": "greatest"}  # PMML's own pass over a missing operand
 
 
 def value_text(value: Value) -> str:
@@ -71,7 +73,8 @@ class Expressions:
                 data_type = "boolean" if isinstance(value, bool) else "double"
                 return element("Constant", value_text(value), dataType=data_type)
         assert isinstance(node, Operation)
-        node = _plainer(node)
+        if node.operator == "neg":
+            node = Operation("-", (Constant(0.0), *node.operands))
         function = _BUILT_IN.get(node.operator, node.operator)
         self._called.add(function)
         operands = [self.expression(operand, field) for operand in node.operands]
@@ -102,17 +105,6 @@ def _string(text: str) -> Element:
     return element("Apply", *constants, function="concat") if constants[1:] else constants[0]
 
 
-def _plainer(node: Operation) -> Operation:
-    match node:
-        case Operation("neg", (operand,)):
-            return Operation("-", (Constant(0.0), operand))
-        case Operation("min" | "max" as extreme, operands):
-            # PMML's own pass over a missing operand.
-            function = "least" if extreme == "min" else "greatest"
-            return _in_pairs(function, operands)  # type: ignore[return-value]
-    return node
-
-
 def _in_pairs(function: str, operands: Sequence[Expression]) -> Expression:
     if len(operands) == 1:
         return operands[0]
@@ -121,12 +113,15 @@ def _in_pairs(function: str, operands: Sequence[Expression]) -> Expression:
 
 
 def finite(node: Expression) -> Expression:
-    """The same arithmetic, without a value wherever it divides by zero or overflows."""
+    """The same arithmetic, without a value if an operand has none or the result is not finite."""
 
     def checked(part: Expression, is_whole: bool = False) -> Expression:
         if not isinstance(part, Operation) or part.operator == "folded":
             return part
-        inner = Operation(part.operator, tuple(map(checked, part.operands)))
+        operator, operands = part.operator, tuple(map(checked, part.operands))
+        if operator in _EXTREMES:
+            return _in_pairs(_EXTREMES[operator], operands)
+        inner = Operation(_SAFE.get(operator, operator), operands)
         return Operation("finite", (inner,)) if is_whole or part.operator == "/" else inner
 
     return checked(node, is_whole=True)

@@ -17,16 +17,28 @@ _X = {"x": "double"}
 _PAIR = {"a": "double", "b": "double"}
 _TEXT = {"text": "string"}
 _PARTS = {"y": "double", "m": "double", "d": "double"}
+_KNOWN = "when(isNotMissing(x), {})"
+_BOTH_KNOWN = "when(isNotMissing(a), when(isNotMissing(b), {}))"
 _ISO = r"^\\d{4}-(?!00)(0\\d|10|11|12)-(?!00)(0\\d|1\\d|2\\d|30|31)$"
 
 # Each stands after those that it calls. The calendar's years start in March, so that a leap day
 # comes last.
 FUNCTIONS = {
-    "finite": Function(_X, "double", "when(lessOrEqual(abs(x), 1.7976931348623157e308), x)"),
-    "least": Function(_PAIR, "double", "when(lessOrEqual(a, b), a, when(lessThan(b, a), b))"),
-    "greatest": Function(_PAIR, "double", "-least(-a, -b)"),
+    "finite": Function(
+        _X, "double", _KNOWN.format("when(lessOrEqual(abs(x), 1.7976931348623157e308), x)")
+    ),
+    "safe_abs": Function(_X, "double", _KNOWN.format("abs(x)")),
+    # JPMML's own floor and ceil stop at 32 bits.
+    "safe_floor": Function(_X, "double", _KNOWN.format("rint(x) - threshold(rint(x), x)")),
+    "safe_ceil": Function(_X, "double", _KNOWN.format("rint(x) + threshold(x, rint(x))")),
+    "safe_sqrt": Function(_X, "double", _KNOWN.format("when(lessOrEqual(0, x), sqrt(x))")),
+    "safe_pow": Function(_PAIR, "double", _BOTH_KNOWN.format("a ** b")),
+    "least": Function(_PAIR, "double", _BOTH_KNOWN.format("min(a, b)")),
+    "greatest": Function(_PAIR, "double", _BOTH_KNOWN.format("max(a, b)")),
     "folded": Function(
-        _TEXT, "string", r"uppercase(trimBlanks(replace(text, '(\\s|\\u00A0|\\u3000)+', ' ')))"
+        {"x": "string"},
+        "string",
+        _KNOWN.format(r"uppercase(trimBlanks(replace(x, '(\\s|\\u00A0|\\u3000)+', ' ')))"),
     ),
     "march_day_number": Function(
         _PARTS,
@@ -55,13 +67,18 @@ FUNCTIONS = {
     "march_year": Function(_X, "double", "floor((4 * julian_day(x) + 3) / 1461)"),
     "march_day": Function(_X, "double", "julian_day(x) - floor(1461 * march_year(x) / 4)"),
     "march_month": Function(_X, "double", "floor((5 * march_day(x) + 2) / 153)"),
-    "year": Function(_X, "double", "march_year(x) + floor(march_month(x) / 10)"),
-    "month": Function(_X, "double", "march_month(x) + 3 - 12 * floor(march_month(x) / 10)"),
-    "day": Function(_X, "double", "march_day(x) + 1 - floor((153 * march_month(x) + 2) / 5)"),
+    "year": Function(_X, "double", _KNOWN.format("march_year(x) + floor(march_month(x) / 10)")),
+    "month": Function(
+        _X, "double", _KNOWN.format("march_month(x) + 3 - 12 * floor(march_month(x) / 10)")
+    ),
+    "day": Function(
+        _X, "double", _KNOWN.format("march_day(x) + 1 - floor((153 * march_month(x) + 2) / 5)")
+    ),
     "date_digits": Function(_X, "integer", "100000000 + 10000 * year(x) + 100 * month(x) + day(x)"),
     "iso_text": Function(
         {"digits": "integer"},
         "string",
-        "replace(concat(digits, ''), '^1(....)(..)(..)$', '$1-$2-$3')",
+        # PyPMML writes a number with its thousands marked.
+        r"replace(concat(digits, '.'), '^1\\D?(..)\\D?(..)(.)\\D?(.)(..).$', '$1$2-$3$4-$5')",
     ),
 }

@@ -7,24 +7,21 @@ fields look up that row's values, and go on to compute the formulas that later s
 from collections.abc import Sequence, Set
 from xml.etree.ElementTree import Element
 
-from expertshell.export.firsthit.planning import plan_of
+from expertshell.export.firsthit.logic import constants
+from expertshell.export.firsthit.planning import parts_of, plan_of
 from expertshell.export.firsthit.steps import Step, carried, formula, kind_of
 from expertshell.export.markup import FORBIDDEN, document, element, legible
 from expertshell.export.pmml.expressions import Expressions, finite, optype, predicate, value_text
 from expertshell.export.refusal import refusal
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
-    ALWAYS,
     Constant,
     Expression,
-    Node,
     Operation,
     Reference,
-    walk,
 )
 from expertshell.model.domains import Choice, Number, Unlisted
 from expertshell.model.rules import Attribute, Rule
-from expertshell.model.values import Value
 
 _DATA_TYPES = {"boolean": "boolean", "number": "double", "date": "double", "string": "string"}
 
@@ -56,9 +53,8 @@ class _Chain:
         _check_characters(self.base, self.plan.fields.keys())
         for name in self.dates:
             self.segments[0].read[name] = None
-            day = self.expressions.expression(
-                formula("read_date(iso_or_zeros(x))"), lambda _, x=name: x
-            )  # type: ignore[misc]
+            reading = formula("read_date(iso_or_zeros(text))", text=Reference(name))
+            day = self.expressions.expression(reading, str)
             self._output(self.renamed[name], "double", day)
         for step in self.plan.steps:
             self._formula(step) if step.is_formula else self._table(step)
@@ -214,28 +210,12 @@ def _mining_field(attribute: Attribute) -> Element:
 
 
 def _check_characters(base: RuleBase, used: Set[str]) -> None:
-    texts: list[tuple[object, Rule | Attribute]] = []
-    for attribute in base.attributes:
-        if attribute.name in used:
-            texts += [
-                (x, attribute) for x in (attribute.name, *getattr(attribute.domain, "values", ()))
-            ]
-            texts += [(x, attribute) for x in _constants(attribute.formula or ALWAYS)]
-    for rule in base.rules:
-        if rule.target in used:
-            texts += [
-                (x, rule)
-                for x in (rule.voter, *_constants(rule.condition), *_constants(rule.terms[0]))
-            ]
-    for text, where in texts:
+    attributes = [attribute for attribute in base.attributes if attribute.name in used]
+    rules = [rule for rule in base.rules if rule.target in used]
+    texts: list[tuple[Rule | Attribute, object]] = [(rule, rule.voter) for rule in rules]
+    texts += [(x, text) for x in attributes for text in (x.name, *getattr(x.domain, "values", ()))]
+    texts += [(where, x) for where, root in parts_of(attributes, rules) for x in constants(root)]
+    for where, text in texts:
         if isinstance(text, str) and (match := FORBIDDEN.search(text)):
             construct = f"the character {legible(match[0])}, which XML cannot hold"
             raise refusal("PMML", construct, where, "Take it out of the name or the value.")
-
-
-def _constants(root: Node) -> list[Value]:
-    return [
-        value
-        for node in walk(root)
-        for value in ([node.value] if isinstance(node, Constant) else getattr(node, "values", ()))
-    ]
