@@ -106,10 +106,10 @@ def _split_clean(text: str, separator: str, line: int, origin: str) -> Split | N
     quotes, breaks, edges = places('"'), places("\n"), list(f'"\r\n{separator}'.encode())
     if (codes[places("\r") + 1] != ord("\n")).any() or not len(ends := unquoted(breaks)):
         return None
-    if not np.isin(codes[np.r_[quotes[::2] - 1, quotes[1::2] + 1]], edges).all():
+    if not np.isin(codes[np.append(quotes[::2] - 1, quotes[1::2] + 1)], edges).all():
         return None
     widths = np.diff(np.searchsorted(unquoted(places(separator)), ends), prepend=0) + 1
-    lines = line + np.r_[0, np.searchsorted(breaks, ends) + 1]
+    lines = line + np.append(0, np.searchsorted(breaks, ends) + 1)
     check_widths(widths, lines, origin)
     # Polars takes the width from the first line, and may take its bytes for a sign of zlib.
     ruler = (f'"x"{separator}' * int(widths.max()))[:-1].encode() + b"\n"

@@ -12,6 +12,7 @@ from expertshell.tables.arff import is_arff, read_arff
 from expertshell.tables.delimited import SEPARATORS, find_separator, grids, quotes_first_cells
 from expertshell.tables.encoding import find_encoding
 from expertshell.tables.excel import read_sheet
+from expertshell.tables.grid import joined
 from expertshell.tables.json_lines import is_json_lines, kinds_by_key, read_json_lines
 from expertshell.tables.layout import Layout
 from expertshell.tables.parquet import read_parquet
@@ -88,4 +89,9 @@ def _text_reader(
     separator = style.separator = find_separator(first, options.get("separator"))
     layout = Layout(origin, options.get("header"), style, quotes_first_cells(first))
     form = f"separated by {SEPARATORS.get(separator, repr(separator))}"
-    return lambda: layout.tables(grids(blocks(), separator, origin)), form
+
+    def read() -> Iterator[Table]:
+        parts = grids(text_blocks(source, encoding), separator, origin)
+        return layout.tables(parts if source.in_batches else iter([joined(parts, origin)]))
+
+    return read, form

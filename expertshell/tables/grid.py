@@ -1,6 +1,6 @@
 """Rows of text as a file or a sheet has them, before anything is known to be a header."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -29,13 +29,6 @@ class Grid:
         cells = self.cells[rows] if isinstance(rows, slice) else self.cells.filter(rows)
         return Grid(cells, self.lines[rows], self.widths[rows])
 
-    def __add__(self, other: "Grid") -> "Grid":
-        if not len(self) or not len(other):
-            return self if len(self) else other
-        width = max(self.cells.width, other.cells.width)
-        cells = pl.concat([self.padded(width), other.padded(width)])
-        return Grid(cells, np.r_[self.lines, other.lines], np.r_[self.widths, other.widths])
-
     def padded(self, width: int) -> pl.DataFrame:
         columns = self.cells.get_columns()
         if width > len(columns):
@@ -56,6 +49,19 @@ class Grid:
                 break
             empty = empty[blank(column.gather(empty))]
         return self.without(empty)
+
+
+def joined(grids: Iterable[Grid], origin: str) -> Grid:
+    parts = [grid for grid in grids if len(grid)] or [grid_of([], [], origin)]
+    if len(parts) == 1:
+        return parts[0]
+    lines, widths = (
+        np.concatenate([x.lines for x in parts]),
+        np.concatenate([x.widths for x in parts]),
+    )
+    check_widths(widths, lines, origin)
+    width = max(part.cells.width for part in parts)
+    return Grid(pl.concat(part.padded(width) for part in parts), lines, widths)
 
 
 def grid_of(records: Sequence[Sequence[str]], lines: Sequence[int], origin: str) -> Grid:

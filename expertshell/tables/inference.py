@@ -35,6 +35,7 @@ _SHORT_YEAR = re.compile(r"(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d?[ -][a-z]{3}[ -])\d\d
 _MONTH_NAME = re.compile(r"\d\d?\.?[ -](de )?[^\W\d]{3,12}\.?[ -](de )?(19|20)\d\d")
 _DATE_NAME = re.compile(
     r"(.* )?(date|dob|birthday|fecha|дата)|.*datum|(date|fecha|дата) (of|de) .*|.*ed (at|on)"
+    "|created|updated|modified|opened|closed|started|ended|joined|hired|issued|born"
 )
 _RECENT = range(36526, 51136)  # the years 2000 to 2039, as a spreadsheet counts days
 # In a column of words these are answers in their own right.

@@ -9,7 +9,7 @@ import polars as pl
 from expertshell.model.errors import InputError, Span
 from expertshell.model.names import counted, listing
 from expertshell.tables.cells import Rows
-from expertshell.tables.grid import Grid, blank, grid_of
+from expertshell.tables.grid import Grid, blank, grid_of, joined
 from expertshell.tables.header import find_header, is_datum
 from expertshell.tables.sources import check_names
 from expertshell.tables.table import Style, Table
@@ -40,7 +40,7 @@ class Layout:
     def _tables(self, grids: Iterator[Grid]) -> Iterator[Table]:
         grid, start = grid_of([], [], self.origin), self.header_line or 0
         for more in grids:
-            grid += more
+            grid = joined([grid, more], self.origin)
             if np.count_nonzero(grid.lines > start) > 2 * HEAD_ROWS:
                 break
         grid = self._below_header(grid)
@@ -48,7 +48,7 @@ class Layout:
         for more in grids:
             if len(grid) > held:
                 yield self._table(grid[:-held], is_last=False)
-            grid = grid[-held:] + more
+            grid = joined([grid[-held:], more], self.origin)
         yield self._table(self._without_remarks(grid), is_last=True)
 
     def _below_header(self, grid: Grid) -> Grid:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,9 @@ _SUM = (
     "|suma|razem|ogółem|итого?|всего"
 )
 _MEAN = "average|mean|mittelwert|moyenne|promedio|średnia|среднее"
-_LABEL = rf"(?i)^\s*(({_SUM}|{_MEAN})\b.{{0,40}}|.{{1,40}} ({_SUM}|{_MEAN}):?)\s*$"
+_WORD = f"({_SUM}|{_MEAN})"
+_LABEL = re.compile(rf"{_WORD}\b.{{0,40}}|.{{1,40}} {_WORD}:?")
+_PLAIN_LABEL = re.compile(f"(grand )?{_WORD}:?")
 
 Floats = NDArray[np.float64]
 
@@ -40,7 +43,7 @@ class Totals:
         """The rows that are totals, and those that only look so."""
         start = len(self.were_totals)
         cells = batch if self.above is None else pl.concat([self.above, batch])
-        is_total = np.r_[self.were_totals, np.zeros(len(batch), bool)]
+        is_total = np.append(self.were_totals, np.zeros(len(batch), bool))
         labels = {start + row: label for row, label in _labels(batch, is_last).items()}
         if is_last and len(batch) and len(cells) > 3:
             labels.setdefault(len(cells) - 1, "")
@@ -54,26 +57,34 @@ class Totals:
             is_total[row] = sums.proves(row, label, at_foot)
             if label and not is_total[row]:
                 self.categories.add(fold(label))
-                suspects += (
-                    [row - start] if re.fullmatch(f"(grand )?({_SUM}):?", fold(label)) else []
-                )
+                suspects += [row - start] if _PLAIN_LABEL.fullmatch(fold(label)) else []
         self.above, self.were_totals = cells[-WINDOW:], is_total[-WINDOW:]
         return np.flatnonzero(is_total[start:]), np.array(suspects, np.intp)
 
 
 def _labels(cells: pl.DataFrame, is_last: bool) -> dict[int, str]:
     """A label stands in the first column, or else in a row with empty cells, or in the last."""
+    if cells.width < 2:
+        return {}
     gappy = np.zeros(len(cells), bool)
     gappy[-1:] = is_last
     for column in cells:
         if column.has_nulls():
             gappy |= column.is_null().to_numpy()
     labels: dict[int, str] = {}
-    for position, column in enumerate(cells if cells.width > 1 else []):
-        rows = np.flatnonzero(gappy) if position else np.arange(len(cells))
-        text = column.gather(rows) if position else column
-        found = text.str.contains(_LABEL).arg_true()
-        labels.update(zip(rows[found.to_numpy()].tolist(), text.gather(found), strict=True))
+    parts = (
+        (cells[:, :1], np.arange(len(cells))),
+        (cells[:, 1:].filter(gappy), np.flatnonzero(gappy)),
+    )
+    for part, rows in parts:
+        likely = part.select(pl.all().str.contains("(?i)" + _WORD))
+        for name in compress(part.columns, likely.select(pl.all().any()).row(0)):
+            text = part[name].filter(likely[name])
+            wanted = [x for x in text.unique() if _LABEL.fullmatch(fold(x))]
+            found = part[name].is_in(wanted).arg_true()
+            labels.update(
+                zip(rows[found.to_numpy()].tolist(), part[name].gather(found), strict=True)
+            )
     return labels
 
 
@@ -102,18 +113,22 @@ class _Sums:
         filled = int(np.count_nonzero(~self._blank[row]))
         # Data seldom leaves empty a column that all the rows above have filled.
         leaves_out = bool((self._blank[row] & ~self._blank[data].any(axis=0)).any())
-        matches = self._matches(row, above, bool(re.search(_MEAN, fold(label))))
+        is_mean = bool(re.search(_MEAN, fold(label)))
+        matches = self._matches(row, above, is_mean)
         if not label:
             return leaves_out and matches >= filled
-        is_plain = bool(re.fullmatch(f"(grand )?({_SUM}|{_MEAN}):?", fold(label)))
-        if at_foot and is_plain and len(data) > 1:
-            return leaves_out or matches > 0 or bool(self._is_total[row - 1])
-        return matches > (0 if leaves_out or (len(data) > 2 and matches >= filled - 1) else 1)
+        if at_foot and _PLAIN_LABEL.fullmatch(fold(label)) and len(data) > 1:
+            if leaves_out or self._is_total[row - 1]:
+                return True
+            return matches >= (filled - 1 if is_mean else 1)  # data is often near its mean
+        if leaves_out:
+            return matches > 0
+        return len(data) > 1 and not is_mean and matches > 1  # one may be chance
 
     def _matches(self, row: int, above: Rows, is_mean: bool) -> int:
         """The most columns in which the row sums up the rows since some earlier total, or all."""
         is_data = ~self._is_total[above]
-        starts = np.flatnonzero(is_data & np.r_[True, ~is_data[:-1]])
+        starts = np.flatnonzero(is_data & np.append(True, ~is_data[:-1]))
         found = np.zeros((len(starts), self._blank.shape[1]), bool)
         for numbers in self._readings:
             known = ~np.isnan(numbers[above]) & is_data[:, None]

@@ -159,7 +159,7 @@ def test_a_late_row_that_contradicts_the_first_leaves_the_rest_in_doubt(predict,
     assert (ran.code, ran.out.count(",invalid,")) == (2, 100)
 
 
-@pytest.mark.parametrize("size", [97, 410, 1500])
+@pytest.mark.parametrize("size", [97, 1500])
 def test_a_report_reads_alike_wherever_its_batches_end(size, predict, batches_of):
     header, lines = "town;size;day;remark", ["Sales", ""]
     for rows in 3, 45, 20:

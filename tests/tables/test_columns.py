@@ -124,13 +124,13 @@ def test_the_column_settles_its_marks(cells, separator, numbers, column):
 
 
 def test_serial_dates_are_read_where_the_name_or_the_rules_say_date(saved):
-    table = read_table(saved("start_date,opened,date count\n45292,45323,45292\n45323.75,,3\n"))
+    table = read_table(saved("start_date,when,date count\n45292,45323,45292\n45323.75,,3\n"))
     assert contents(table) == {
         "start_date": [date(2024, 1, 1), date(2024, 2, 1)],
-        "opened": [45323, None],
+        "when": [45323, None],
         "date count": [45292, 3],
     }
-    assert values(table, "opened", Date()) == [date(2024, 2, 1), None]
+    assert values(table, "when", Date()) == [date(2024, 2, 1), None]
     assert list(encode(table, "date count", Date()).faults) == [1]
 
 

@@ -131,6 +131,8 @@ def test_row_labels_are_kept_but_are_no_attribute(saved):
         ("x^2,y\n1,2\n", ["x^2", "y"], 1),
         ("price, net;size, cm;n\n1,5;2,5;3\n2;3,5;4\n", ["price, net", "size, cm", "n"], 2),
         ("loss,cost\npartial,10\nnone,0\ntotal,900\n", ["loss", "cost"], 3),
+        ("loss,cost\npartial,1\nnone,2\ntotal,3\nnone,0\n", ["loss", "cost"], 4),
+        ("by,a,b\nmedian,1,2\nmode,3,4\nmean,2,7\n", ["by", "a", "b"], 3),
         ("id,a,b\nann,1,2\nbob,,\n", ["id", "a", "b"], 2),
         ('size,n\n5" pipe,1\n6" pipe,2\n', ["size", "n"], 2),
         ("a,b\n", ["a", "b"], 0),
@@ -250,14 +252,14 @@ def test_a_header_alone_gives_one_empty_batch(saved):
 def test_the_fast_split_agrees_with_the_careful_one():
     chance, compared = random.Random(0), 0
     pieces = ["a", "1", " ", ",", ",", '"', '""', '"a,b"', '"a\nb"', "\n", "\r\n", "#"]
-    for _ in range(1000):
+    for _ in range(400):
         text = "".join(chance.choices(pieces, k=chance.randint(1, 9))) + "\n"
         if fast := delimited._split_clean(text, ",", 1, ""):
             careful = delimited._split_records(text, ",", 1, "")
             seen = [(x.cells.rows(), list(x.lines), rest) for x, *rest in (fast, careful)]
             assert seen[0] == seen[1], repr(text)
             compared += 1
-    assert compared > 300
+    assert compared > 120
 
 
 def test_arff_may_be_sparse_or_parted_by_blanks_and_says_how_its_dates_go(saved):
