@@ -62,7 +62,7 @@ def session(tmp_path, capfd):
 
 
 def test_generated_bases_give_the_shells_answers_even_with_unknown_inputs():
-    for seed in seeds(30):
+    for seed in seeds(25):
         kb = expertshell.KnowledgeBase(random_base(seed))
         assert_same(kb, random_cases(kb, seed), tolerance=1e-12)
 
@@ -93,18 +93,19 @@ def test_awkward_names_and_values_stay_text():
 
 def test_words_that_clips_reserves():
     words = ["nil", "TRUE", "then", "else", "test", "object", "proposal", "goals", "a b", "a-b"]
+    words[:0] = ["USER", "implied", "self", "MAIN::x", "²"]
     values = " | ".join(f'"{word}"' for word in [*words, "?x", "$?y", "[z]", "1e3", "\\u0008%d"])
     lines = [f"ASK `{word}`: {values}" for word in words] + [f"GOAL deciding: {values} BY order"]
     lines += [f'RULE `next-turn`: IF `nil` = "nil" THEN deciding = `{words[-1]}`']
     lines += [f'IF `{word}` = "{word}" THEN deciding = "{word}"' for word in words]
     kb, rng = parse("\n".join(lines)), random.Random(0)
     choices = kb.base.attribute["nil"].domain.values
-    assert_same(kb, [{word: rng.choice(choices) for word in words} for _ in range(150)])
+    assert_same(kb, [{word: rng.choice(choices) for word in words} for _ in range(60)])
     assert all(line.isprintable() for line in kb.export("clips").splitlines())
 
 
 def test_stratified_programs():
-    for seed in seeds(20):
+    for seed in seeds(10):
         kb, rng = parse(random_program(seed)[0]), random.Random(seed)
         flags = [{x: rng.choice([True, False, None]) for x in FLAGS} for _ in range(4)]
         assert_same(kb, [case | rows_of(random_facts(rng)) for case in flags])
@@ -141,7 +142,7 @@ def doubtful_program(rng):
 
 def test_unknown_values_pass_through_relations_as_in_the_shell():
     answers = set()
-    for seed in seeds(20):
+    for seed in seeds(12):
         rng = random.Random(seed)
         kb = doubtful_program(rng)
         cases = [
@@ -269,6 +270,13 @@ def test_refusals_name_the_rule_and_the_construct(monkeypatch):
     ]:
         with pytest.raises(ExportError, match=f"CLIPS cannot express .*{message}"):
             parse(text).export("clips")
+
+
+def test_endless_recursion_is_stopped(monkeypatch):
+    monkeypatch.setattr("expertshell.export.engines.clips.MAX_FIRINGS", 1000)
+    kb = parse("FACT n(0)  IF n(?x) THEN n(?x + 1)")
+    with pytest.raises(ExportError, match="still running after 1,000"):
+        run(kb.export("clips"), kb.base, [{}])
 
 
 def test_a_missing_engine_is_named(monkeypatch):

@@ -76,7 +76,8 @@
       (bind ?lost (- (nth$ ?left ?parts) (- ?sum ?x)))
       (bind ?left (- ?left 1)))
    (bind ?beyond (+ ?sum (* 2.0 ?lost)))
-   (if (and (> ?left 0) (eq (< ?lost 0) (< (nth$ ?left ?parts) 0)) (= (* 2.0 ?lost) (- ?beyond ?sum)))
+   (if (and (> ?left 0) (eq (< ?lost 0) (< (nth$ ?left ?parts) 0))
+      (= (* 2.0 ?lost) (- ?beyond ?sum)))
       then ?beyond
       else ?sum))
 
@@ -93,7 +94,8 @@
 
 (deffunction day-number (?date)
    (bind ?months (integer (+ (* 12 (year-of ?date)) (month-of ?date) -3)))
-   (+ (days-before (div ?months 12)) (div (+ (* 153 (mod ?months 12)) 2) 5) (date-part ?date 9 10) -1))
+   (+ (days-before (div ?months 12)) (div (+ (* 153 (mod ?months 12)) 2) 5)
+      (date-part ?date 9 10) -1))
 
 (deffunction date-of (?day)
    (if (or (lacking ?day) (< ?day 306) (> ?day 3652364)) then (return ?*none*))
@@ -102,7 +104,8 @@
    (bind ?rest (integer (- ?day (days-before ?year))))
    (bind ?month (div (+ (* 5 ?rest) 2) 153))
    (sym-cat (format nil "%04d-%02d-%02d"
-      (+ ?year (div ?month 10)) (+ (mod (+ ?month 2) 12) 1) (- ?rest (div (+ (* 153 ?month) 2) 5) -1))))
+      (+ ?year (div ?month 10)) (+ (mod (+ ?month 2) 12) 1)
+         (- ?rest (div (+ (* 153 ?month) 2) 5) -1))))
 
 (deffunction plus (?a ?b)
    (if (lexemep ?a) then (return (date-of (+ (day-number ?a) (round-down ?b)))))

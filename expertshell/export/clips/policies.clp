@@ -14,7 +14,8 @@
 
 (deffunction having (?slot ?value ?facts)
    (bind ?found (create$))
-   (foreach ?fact ?facts (if (eq (its ?fact ?slot) ?value) then (bind ?found (create$ ?found ?fact))))
+   (foreach ?fact ?facts
+      (if (eq (its ?fact ?slot) ?value) then (bind ?found (create$ ?found ?fact))))
    ?found)
 
 (deffunction top-rank (?proposals)
@@ -43,34 +44,41 @@
    (bind ?values (create$))
    (foreach ?proposal ?proposals
       (bind ?value (its ?proposal value))
-      (if (not (or (member$ ?value ?values) (one-of ?value ?values))) then (bind ?values (create$ ?values ?value))))
+      (if (not (or (member$ ?value ?values) (one-of ?value ?values)))
+         then (bind ?values (create$ ?values ?value))))
    ?values)
 
 ; Scores are lists with a number for each class.
 (deffunction all-for (?value ?classes)
    (bind ?scores (create$))
-   (foreach ?class ?classes (bind ?scores (create$ ?scores (if (eq ?class ?value) then 1.0 else 0.0))))
+   (foreach ?class ?classes
+      (bind ?scores (create$ ?scores (if (eq ?class ?value) then 1.0 else 0.0))))
    ?scores)
 
 (deffunction added (?scores ?weight ?more)
    (bind ?sums (create$))
-   (foreach ?score ?scores (bind ?sums (create$ ?sums (+ ?score (* ?weight (nth$ ?score-index ?more))))))
+   (foreach ?score ?scores
+      (bind ?sums (create$ ?sums (+ ?score (* ?weight (nth$ ?score-index ?more))))))
    ?sums)
 
 (deffunction sum-of (?scores) (+ 0.0 0.0 (expand$ ?scores)))
 
 (deffunction divided (?scores ?whole)
    (bind ?shares (create$))
-   (foreach ?score ?scores (bind ?shares (create$ ?shares (if (= ?whole 0) then 0.0 else (/ ?score ?whole)))))
+   (foreach ?score ?scores
+      (bind ?shares (create$ ?shares (if (= ?whole 0) then 0.0 else (/ ?score ?whole)))))
    ?shares)
 
 ; Ties go to the class declared first.
 (deffunction likeliest (?scores ?classes)
    (bind ?best (max (nth$ 1 ?scores) (expand$ ?scores)))
-   (foreach ?score ?scores (if (>= ?score (- ?best 1e-9)) then (return (nth$ ?score-index ?classes)))))
+   (foreach ?score ?scores
+      (if (>= ?score (- ?best 1e-9)) then (return (nth$ ?score-index ?classes)))))
 
 (deffunction winner (?scores ?classes)
-   (if (= (sum-of ?scores) 0) then nil else (likeliest (divided ?scores (sum-of ?scores)) ?classes)))
+   (if (= (sum-of ?scores) 0)
+      then nil
+      else (likeliest (divided ?scores (sum-of ?scores)) ?classes)))
 
 ; Each class's share of the support. Without any, each rule counts once for its own value.
 (deffunction shares (?rules ?classes)
@@ -88,14 +96,17 @@
       (bind ?mean (nth$ 2 (its ?rule support)))
       (bind ?sums (added ?sums (nth$ 1 (its ?rule support)) (create$ ?mean 1.0)))
       (bind ?means (+ ?means ?mean)))
-   (if (= (nth$ 2 ?sums) 0) then (/ ?means (length$ ?rules)) else (/ (nth$ 1 ?sums) (nth$ 2 ?sums))))
+   (if (= (nth$ 2 ?sums) 0)
+      then (/ ?means (length$ ?rules))
+      else (/ (nth$ 1 ?sums) (nth$ 2 ?sums))))
 
 (deffunction unsupported (?rules) (length$ (having support (create$) ?rules)))
 
 ; The status and the value that the rules in play give.
 (deffunction verdict (?play ?classes)
    (bind ?true (having open FALSE ?play))
-   (if (and (> (length$ (delete-member$ (values-of ?true) nil)) 1) (= (top-rank ?true) (top-rank ?play)))
+   (if (and (> (length$ (delete-member$ (values-of ?true) nil)) 1)
+      (= (top-rank ?true) (top-rank ?play)))
       then (return (create$ conflict nil)))
    (if (> (length$ ?true) 0)
       then
@@ -103,7 +114,10 @@
       (if (and (= (length$ ?values) 1) (known ?values)) then (return (create$ decided ?values))))
    (if (or (empty ?play) (> (unsupported ?play) 0)) then (return (create$ undecided nil)))
    (bind ?rules (one-each ?play))
-   (bind ?value (if (empty ?classes) then (mean-support ?rules) else (winner (shares ?rules ?classes) ?classes)))
+   (bind ?value
+      (if (empty ?classes)
+         then (mean-support ?rules)
+         else (winner (shares ?rules ?classes) ?classes)))
    (create$ (if (eq ?value nil) then undecided else estimated) ?value))
 
 (deffunction settled (?name ?verdict)
@@ -127,14 +141,17 @@
       then (shares ?rules ?classes)
       else (all-for ?value ?classes)))
    (bind ?may-shift
-      (and ?by-shares (not (empty (having open TRUE ?rules))) (< (unsupported ?rules) (length$ ?rules))))
-   (if (or (eq ?status conflict) (and (eq ?status decided) (not ?may-shift))) then (bind ?rules (create$)))
+      (and ?by-shares (not (empty (having open TRUE ?rules)))
+         (< (unsupported ?rules) (length$ ?rules))))
+   (if (or (eq ?status conflict) (and (eq ?status decided) (not ?may-shift)))
+      then (bind ?rules (create$)))
    (assert (ballot (voter ?voter) (weight ?weight) (value ?value) (shares ?shares) (rules ?rules))))
 
 ; The most that an open rule can bring a class: an estimate may go to any that it counts.
 (deffunction prospect (?rule ?place ?by-shares ?classes)
    (bind ?count (nth$ ?place (its ?rule support)))
-   (if (and ?by-shares (known ?count)) then (return (nth$ ?place (shares (create$ ?rule) ?classes))))
+   (if (and ?by-shares (known ?count))
+      then (return (nth$ ?place (shares (create$ ?rule) ?classes))))
    (if (or (eq (its ?rule value) (nth$ ?place ?classes)) (holds > ?count 0)) then 1.0 else 0.0))
 
 (deffunction gain (?ballot ?rival ?leader ?by-shares ?classes)
@@ -156,7 +173,8 @@
    (foreach ?ballot ?ballots
       (bind ?gains (create$))
       (loop-for-count (?rival (length$ ?classes))
-         (bind ?gains (create$ ?gains (gain ?ballot ?rival (member$ ?leader ?classes) ?by-shares ?classes))))
+         (bind ?gains
+            (create$ ?gains (gain ?ballot ?rival (member$ ?leader ?classes) ?by-shares ?classes))))
       (bind ?leads (added ?leads (its ?ballot weight) ?gains))
       (bind ?whole (+ ?whole (its ?ballot weight))))
    (eq (likeliest (divided ?leads ?whole) ?classes) ?leader))
@@ -166,7 +184,9 @@
    (foreach ?ballot ?ballots
       (if (neq (its ?ballot value) nil)
          then (bind ?sums (added ?sums (its ?ballot weight)
-            (if (empty ?classes) then (create$ (its ?ballot value) 1.0) else (its ?ballot shares))))))
+            (if (empty ?classes)
+               then (create$ (its ?ballot value) 1.0)
+               else (its ?ballot shares))))))
    (if (not (empty ?classes)) then (return (winner ?sums ?classes)))
    (if (= (nth$ 2 ?sums) 0) then nil else (/ (nth$ 1 ?sums) (nth$ 2 ?sums))))
 
@@ -178,11 +198,13 @@
    (bind ?status (if (empty (having value nil ?open)) then estimated else undecided))
    (if (eq ?value nil)
       then (bind ?status undecided)
-      else (if (or (empty ?open) (and (not (empty ?classes)) (is-safe ?value ?ballots ?by-shares ?classes)))
+      else (if (or (empty ?open)
+         (and (not (empty ?classes)) (is-safe ?value ?ballots ?by-shares ?classes)))
          then (bind ?status decided)))
    (forget ballot)
    (settled ?name (create$ ?status (if (eq ?status undecided) then nil else ?value))))
 
 (deffunction by-vote (?name ?weights $?classes) (election ?name ?weights FALSE ?classes))
 
-(deffunction by-mean (?name ?weights $?classes) (election ?name ?weights (not (empty ?classes)) ?classes))
+(deffunction by-mean (?name ?weights $?classes)
+   (election ?name ?weights (not (empty ?classes)) ?classes))

@@ -19,7 +19,7 @@ from expertshell.model.conditions import (
     conjuncts,
     names_in,
 )
-from expertshell.model.domains import Number
+from expertshell.model.domains import Boolean, Number
 
 
 class Premise(NamedTuple):
@@ -92,7 +92,10 @@ def _narrowed(
 
 
 def _listed(translator: Translator, name: str, allowed: ValueSet, certain: bool) -> str:
-    declared = classes(translator.base.attribute[name].domain)
+    domain = translator.base.attribute[name].domain
+    declared = classes(domain)
+    if allowed.excluded and isinstance(domain, Boolean) and len(allowed.values) == 1:
+        allowed = ValueSet(frozenset(declared) - allowed.values)  # `no` reads better than `~yes`
     values = [translator.literals.of(x) for x in declared if x in allowed.values]
     if allowed.excluded:
         return "&".join(f"~{x}" for x in (["nil"] if certain else []) + values)

@@ -22,24 +22,26 @@
    (retract ?fact)
    TRUE)
 
+(deffunction fits (?fields ?values)
+   (foreach ?value ?values (if (neq ?value nil (nth$ ?value-index ?fields)) then (return FALSE)))
+   TRUE)
+
 ; The facts that hold these values, where nil stands for any.
 (deffunction matching (?name $?values)
-   (bind ?facts (facts-of ?name))
-   (foreach ?value ?values
-      (if (neq ?value nil)
-         then
-         (bind ?kept (create$))
-         (foreach ?fact ?facts
-            (if (eq (nth$ ?value-index (fact-slot-value ?fact implied)) ?value)
-               then (bind ?kept (create$ ?kept ?fact))))
-         (bind ?facts ?kept)))
-   ?facts)
+   (bind ?given (delete-member$ ?values nil))
+   (if (= (length$ ?given) 0) then (return (facts-of ?name)))
+   (bind ?first (nth$ 1 ?given))
+   (bind ?place (member$ ?first ?values))
+   (find-all-facts ((?fact ?name))
+      (and (eq (nth$ ?place ?fact:implied) ?first) (fits ?fact:implied ?values))))
 
 (deffunction empty (?matches) (= (length$ ?matches) 0))
 
 ; The matches that are certain, or nil if an unknown value could add to them.
 (deffunction complete (?certain ?possible)
-   (if (and (known ?possible) (= (length$ ?certain) (length$ ?possible))) then ?certain else (create$ nil)))
+   (if (and (known ?possible) (= (length$ ?certain) (length$ ?possible)))
+      then ?certain
+      else (create$ nil)))
 
 (deffunction count-of (?matches) (if (known ?matches) then (float (length$ ?matches)) else ?*none*))
 

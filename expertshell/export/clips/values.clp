@@ -26,7 +26,8 @@
 
 (deffunction extreme-place (?sign ?values)
    (bind ?best 1)
-   (foreach ?value ?values (if (holds ?sign ?value (nth$ ?best ?values)) then (bind ?best ?value-index)))
+   (foreach ?value ?values
+      (if (holds ?sign ?value (nth$ ?best ?values)) then (bind ?best ?value-index)))
    ?best)
 
 (deffunction extreme (?sign $?values)
@@ -43,7 +44,8 @@
       then (do-for-fact ((?table letters)) TRUE
          (bind ?pairs ?table:pairs)
          (loop-for-count (?pair (div (length$ ?pairs) 2))
-            (bind ?text (str-replace ?text (nth$ (- (* 2 ?pair) 1) ?pairs) (nth$ (* 2 ?pair) ?pairs))))))
+            (bind ?text
+               (str-replace ?text (nth$ (- (* 2 ?pair) 1) ?pairs) (nth$ (* 2 ?pair) ?pairs))))))
    (foreach ?code (create$ 9 10 11 12 13 28 29 30 31)
       (bind ?text (str-replace ?text (format nil "%c" ?code) " ")))
    (while (str-index "  " ?text) (bind ?text (str-replace ?text "  " " ")))
@@ -52,7 +54,9 @@
 ; Each of these gives a value in the form of its type, or nil if it does not fit.
 (deffunction as-number (?value $?range)
    (if (or (not (numberp ?value)) (lacking ?value)) then (return nil))
-   (if (or (= (length$ ?range) 0) (<= (nth$ 1 ?range) ?value (nth$ 2 ?range))) then (float ?value) else nil))
+   (if (or (= (length$ ?range) 0) (<= (nth$ 1 ?range) ?value (nth$ 2 ?range)))
+      then (float ?value)
+      else nil))
 
 (deffunction as-boolean (?value)
    (if (one-of ?value 1 0) then (return (if (= ?value 1) then yes else no)))
@@ -66,22 +70,27 @@
       then (return nil))
    (foreach ?part ?parts (if (not (integerp ?part)) then (return nil)))
    (bind ?date (date-of (day-number ?value)))
-   (if (or (not (same ?date ?value)) (holds < ?date (nth$ 1 ?range)) (holds > ?date (nth$ 2 ?range)))
+   (if (or (not (same ?date ?value)) (holds < ?date (nth$ 1 ?range))
+      (holds > ?date (nth$ 2 ?range)))
       then nil
       else ?date))
 
 (deffunction as-text (?value)
    (if (or (eq ?value nil) (one-of (fold ?value) "" "?")) then (return nil))
    (if (not (floatp ?value)) then (return (str-cat ?value)))
-   (format nil (if (and (< (abs ?value) 1e16) (= ?value (integer ?value))) then "%.0f" else "%.12g") ?value))
+   (format nil
+      (if (and (< (abs ?value) 1e16) (= ?value (integer ?value))) then "%.0f" else "%.12g") ?value))
 
 ; Text that is just how a number is written is that number, and a whole number is an integer.
 (deffunction as-any (?value)
    (if (and (lexemep ?value) (neq ?value nil) (str-index (sub-string 1 1 ?value) "-0123456789"))
       then
       (bind ?number (string-to-field ?value))
-      (if (and (numberp ?number) (eq (str-cat ?number) (str-cat ?value))) then (bind ?value ?number)))
-   (if (and (floatp ?value) (< (abs ?value) 1e16) (= ?value (integer ?value))) then (integer ?value) else ?value))
+      (if (and (numberp ?number) (eq (str-cat ?number) (str-cat ?value)))
+         then (bind ?value ?number)))
+   (if (and (floatp ?value) (< (abs ?value) 1e16) (= ?value (integer ?value)))
+      then (integer ?value)
+      else ?value))
 
 ; The listed value that is spelt so, or else the only one that the function ?key makes alike.
 (deffunction as-choice (?value ?key $?choices)
@@ -95,12 +104,15 @@
 
 (deffunction as-choice-or-other (?value $?choices)
    (bind ?choice (as-choice ?value fold ?choices))
-   (if (or (neq ?choice nil) (one-of (fold ?value) ?*gap-words*)) then ?choice else (as-text ?value)))
+   (if (or (neq ?choice nil) (one-of (fold ?value) ?*gap-words*))
+      then ?choice
+      else (as-text ?value)))
 
 (deffunction plain (?value) (fold (as-any ?value)))
 
 ; Takes pairs of another spelling and the value that it means.
 (deffunction respelt (?value $?pairs)
    (loop-for-count (?pair (div (length$ ?pairs) 2))
-      (if (holds = (plain ?value) (nth$ (- (* 2 ?pair) 1) ?pairs)) then (return (nth$ (* 2 ?pair) ?pairs))))
+      (if (holds = (plain ?value) (nth$ (- (* 2 ?pair) 1) ?pairs))
+         then (return (nth$ (* 2 ?pair) ?pairs))))
    ?value)

@@ -12,6 +12,8 @@ from expertshell.model.domains import Anything, Boolean, Choice, Date, Domain, a
 from expertshell.model.errors import ExportError
 from expertshell.model.values import Value, show
 
+MAX_FIRINGS = 3_000_000  # CLIPS has no limit of its own on recursion that computes values
+
 
 def run(text: str, base: RuleBase, cases: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """A case may give a relation its rows, and the answer for a relation is a set of them."""
@@ -41,7 +43,8 @@ def run(text: str, base: RuleBase, cases: Sequence[Mapping[str, Any]]) -> list[d
                 rows = given if name in base.relation else [] if given is None else [[given]]
                 for row in rows:
                     _assert(environment, names.of(name), [_given(x) for x in row])
-            environment.run()
+            if environment.run(MAX_FIRINGS) == MAX_FIRINGS:
+                errors.append(f"it was still running after {MAX_FIRINGS:,} rules had fired")
             if errors:
                 raise ExportError(f"CLIPS stopped: {''.join(errors).strip()}")
             answers.append({x: _answer(environment, base, x, names.of(x)) for x in base.goals})
