@@ -17,7 +17,7 @@ Line: TypeAlias = dict[str, str]  # by heading
 
 # The columns before those that test an attribute, and after them.
 _BEFORE = ("Decides", "Role", "Type", "Policy", "Voter", "Weight", "Rule", "Priority")
-_AFTER = ("AND", "THEN", "CF", "Support", "Because")
+_AFTER = ("IF", "THEN", "CF", "Support", "Because")
 
 _POLICIES = {
     "priority": "The true rule of highest priority decides. If two of one priority disagree, "
@@ -122,7 +122,7 @@ def _attribute_tables(printer: Printer, attribute: Attribute) -> Iterator[Table]
         has_priorities = is_ranked and any(rule.priority for rule in rules)
         lines = [_line(printer, rule, has_priorities) for rule in rules]
         if base.is_yes_no_fact(name) and not rules[-1].is_default:
-            lines.append({"AND": "otherwise", "THEN": "no"})
+            lines.append({"IF": "otherwise", "THEN": "no"})
         yield Table(about | ({"Voter": voter, "Weight": weights[voter]} if voter else {}), lines)
 
 
@@ -130,7 +130,7 @@ def _line(printer: Printer, rule: Rule, has_priority: bool = False) -> Line:
     cells, rest = row_of(rule.condition)
     line = {_heading(printer.base.attribute[name]): cell_text(x) for name, x in cells.items()}
     line |= {"Rule": rule.label, "THEN": _conclusion(printer, rule), "Because": rule.because}
-    line["AND"] = "otherwise" if rule.is_default else printer.condition(all_of(rest))
+    line["IF"] = "otherwise" if rule.is_default else printer.condition(all_of(rest))
     if has_priority and not rule.is_default:
         line["Priority"] = literal(rule.priority)
     if rule.certainty is not None:

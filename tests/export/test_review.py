@@ -74,9 +74,9 @@ def test_a_sheet_lists_the_strongest_rule_first_and_loses_nothing():
         about | {"Rule": "record", "Priority": "10", "IF convicted": "yes"}
         | {"THEN": "deny", "Because": "Policy 4.2"},
         about | {"Rule": "2", "Priority": "0", "IF load": "≥ 0.1 and < 0.30000000000000004"}
-        | {"IF school (low < high)": "≥ high", "AND": "convicted ∨ income > 9"}
+        | {"IF school (low < high)": "≥ high", "IF": "convicted ∨ income > 9"}
         | {"THEN": "approve", "Support": "approve: 3, deny: 0.5"},
-        about | {"Rule": "1", "AND": "otherwise", "THEN": "deny"},
+        about | {"Rule": "1", "IF": "otherwise", "THEN": "deny"},
         {"Decides": "load", "Role": "derived", "Type": "number", "Policy": "formula"}
         | {"THEN": "1000 / income"},
     ]  # fmt: skip
@@ -112,7 +112,8 @@ def test_markdown_shows_what_the_sheet_does():
         assert [row["Input"] for row in inputs][: len(kb.inputs)] == list(kb.inputs)
         lines = filled(row for table in tables for row in table)
         assert len(lines) == len(rows) >= len(kb.rules)
-        assert all(line.items() <= row.items() for line, row in zip(lines, rows, strict=True)), kb
+        for line, row in zip(lines, rows, strict=True):
+            assert line == {heading: row[heading].removeprefix("'") for heading in line}
         assert {rule.label for rule in kb.rules} <= {row.get("Rule") for row in rows}
 
 

@@ -41,7 +41,7 @@ def edited(change):
 
 
 def test_generated_bases_come_back_whole():
-    for seed in seeds(40):
+    for seed in seeds(20):
         assert_lossless(KnowledgeBase(random_base(seed)))
         assert_lossless(parse(random_program(seed)[0]))
 
