@@ -1,10 +1,12 @@
 """The smallest change to a case's answers that would decide a wanted conclusion."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
+from expertshell.analysis.ascent import ascend
 from expertshell.analysis.distances import Ruler
 from expertshell.analysis.logic import Word, at_least, both, either, every, negation, numeral, some
 from expertshell.analysis.search import Search
@@ -19,6 +21,8 @@ from expertshell.model.names import fold, listing
 from expertshell.model.values import Value
 
 _TOLERANCE = 1e-6  # of the distance
+_DUST = 1e-13  # of a computed number, which may never be just the one that is wanted
+_FEW = 3
 
 
 class Adjustment(NamedTuple):
@@ -125,6 +129,8 @@ class _Climb:
         return self._is_wanted(self._run(case).values.get(self._goal))
 
     def run(self) -> None:
+        if case := ascend(self._study, self.start, self._rulers, self._goal, self._value):
+            self.best = self._nearest(case)
         is_complete = self._run.base.inputs.keys() <= self.start.keys()
         encoding = self._study.encodings(is_complete)[0]
         space, goal = encoding.space, encoding.value(self._goal)
@@ -138,7 +144,7 @@ class _Climb:
         others = space.agrees(self.start, space.answers.keys() - kept.keys())
         search = Search(space, both(reached, answered, others))
 
-        def improves(most: int, demand: Any = True, within: float = float("inf")) -> bool:
+        def improves(most: int, demand: Any = True, within: float = math.inf) -> bool:
             def is_better(case: Case) -> bool:
                 changed = self._changed(case)
                 is_small = len(changed) <= most and self._distance(case) <= within * (1 + 1e-9)
@@ -149,9 +155,12 @@ class _Climb:
                 self.best = self._nearest(case)
             return case is not None
 
-        if not improves(len(kept)):
-            return
-        any(map(improves, range(1, len(self._changed(self.best)))))
+        # A few changes are the easiest to find. Past those, first see whether any number will do.
+        for most in count(1):
+            if self.best is None and most > _FEW and not improves(len(kept)):
+                return
+            if (self.best is not None and len(self._changed(self.best)) <= most) or improves(most):
+                break
         fewest, low = len(self._changed(self.best)), 0.0
         distance = sum(
             x.term(space.answers[name], space.context) for name, x in self._rulers.items()
@@ -177,6 +186,8 @@ class _Climb:
     def _is_wanted(self, value: Any) -> bool:
         if self._is_text and value is not None:
             return fold(value) == fold(str(self._value))
+        if isinstance(value, float) and isinstance(self._value, float):
+            return math.isclose(value, self._value, rel_tol=_DUST)
         return bool(value == self._value)
 
     def _changed(self, case: Any) -> list[str]:

@@ -19,6 +19,11 @@ class Verdict(NamedTuple):
     value: Value | None = None
     rule: str | None = None  # the deciding one, by name or number
 
+    @property
+    def basis(self) -> object:
+        """What is left if a number counts as any number."""
+        return self.status, self.rule, None if isinstance(self.value, float) else self.value
+
     def __str__(self) -> str:
         if self.value is None:
             return self.status
@@ -93,15 +98,20 @@ class Difference:
     def _row_lines(self) -> list[str]:
         if self.row_count is None:
             return []
-        groups: dict[str, list[int]] = {}
-        for row, goal, before, after in self.rows:
-            groups.setdefault(f"{goal} = {before} becomes {after}", []).append(row)
-        largest = sorted(groups.items(), key=lambda group: -len(group[1]))
-        lines = [
-            f"    {text} in row{'s' * (len(rows) > 1)} {listing(map(str, rows), 'and')}"
-            for text, rows in largest[:_GROUPS_SHOWN]
-        ]
+        groups: dict[object, list[ChangedRow]] = {}
+        for row in self.rows:
+            groups.setdefault((row.goal, row.before.basis, row.after.basis), []).append(row)
+        largest = sorted(groups.values(), key=len, reverse=True)
+        lines = list(map(_group_line, largest[:_GROUPS_SHOWN]))
         if rest := largest[_GROUPS_SHOWN:]:
             lines.append(f"    and {counted(len(rest), 'other change')}; --json lists every row")
         changed = len({row.row for row in self.rows})
         return [f"rows that change: {changed:,} of {self.row_count:,}", *lines]
+
+
+def _group_line(rows: list[ChangedRow]) -> str:
+    first, numbers = rows[0], [str(row.row) for row in rows]
+    text = f"    {first.goal} = {first.before} becomes {first.after}"
+    if any((row.before, row.after) != (first.before, first.after) for row in rows):
+        text += f" in row {numbers.pop(0)}, and other numbers change by the same rules"
+    return f"{text} in row{'s' * (len(numbers) > 1)} {listing(numbers, 'and')}"

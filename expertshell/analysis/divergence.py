@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import date
+from itertools import islice
 from typing import Any
 
 from expertshell.analysis.comparison import Change, Kind, Verdict
@@ -22,6 +23,7 @@ from expertshell.analysis.logic import (
     unlike,
 )
 from expertshell.analysis.pairing import Goals, gist
+from expertshell.analysis.probes import Prober
 from expertshell.analysis.rulings import Contest
 from expertshell.analysis.space import UnsureError
 from expertshell.analysis.study import Study
@@ -32,6 +34,8 @@ from expertshell.model.dependencies import ancestry
 from expertshell.model.names import listing
 
 _CAUSES_SHOWN = 4
+_FEW_VOTERS = 10
+_PROBES = 500
 
 _Outcomes = tuple[Outcome, ...]
 
@@ -50,8 +54,9 @@ class Divergence:
             ("decision", False, self._decisions_differ, "cases with unknown answers"),
             ("estimate", False, self._estimates_differ, "estimates"),
         ]
+        yield from islice(self._probed(), most)
         doubt = None
-        for kind, complete, question, what in stages:
+        for kind, complete, question, what in () if self._seen else stages:
             try:
                 while (
                     len(self._seen) < most and (case := self._next(question, complete)) is not None
@@ -64,6 +69,26 @@ class Divergence:
                 break
         if doubt:
             yield Change("not_analysed", self._name, doubt)
+
+    def _probed(self) -> Iterator[Change]:
+        """A vote is hard for the solver, so the cases of the rules that differ are run first."""
+        runners, landmarks = self._study.runners, self._study.answers.landmarks
+        run, shared = runners[0], set(map(gist, runners[1].base.rules))
+        if len(run.base.voters) <= _FEW_VOTERS:
+            return
+        prober, readers = Prober(run, landmarks), self._study.answers.readers
+        plain = {key: usual(attributes[0]) for key, attributes in readers.items()}
+        lone = [x for x in run.base.rules_for[self._name] if gist(x) not in shared]
+        cases = (case for rule in lone + list(run.base.rules) for case in prober.cases(rule))
+
+        def is_new(case: Case) -> bool:
+            outcomes = self._outcomes(case)
+            bases = [[_verdict(x).basis for x in pair] for pair in (outcomes, *self._seen)]
+            return self._differ(outcomes) and bases[0] not in bases[1:]
+
+        for case in islice(cases, _PROBES):
+            if confirms(is_new, plain | case):
+                yield self._change("decision", plain | case)
 
     def _next(self, question: Callable[..., Formula], complete: bool) -> Case | None:
         def unseen(*encodings: Encoding) -> Formula:
@@ -132,7 +157,9 @@ class Divergence:
             """The same rules at work, whatever they compute."""
             outcomes = self._outcomes(other)
             pairs = zip(outcomes, found, strict=True)
-            return self._differ(outcomes) and all(_basis(x) == _basis(y) for x, y in pairs)
+            return self._differ(outcomes) and all(
+                _verdict(x).basis == _verdict(y).basis for x, y in pairs
+            )
 
         case = rounded(case, is_alike)
         outcomes = self._outcomes(case)
@@ -140,9 +167,7 @@ class Divergence:
         readers = self._study.answers.readers
         tidy = case | {x: usual(readers[x][0]) for x in case if x in readers and x not in needed}
         case = tidy if confirms(lambda x: self._outcomes(x) == outcomes, tidy) else case
-        before, after = (
-            Verdict(str(x.status), x.value, x.rule.label if x.rule else None) for x in outcomes
-        )
+        before, after = map(_verdict, outcomes)
         unknown = [x for x in self._waiting(case) if x not in case]
         ending = f", with {listing(unknown, 'and')} unknown" if unknown else ""
         message = f"{self._name} = {before} becomes {after} {describe(needed)}{ending}"
@@ -181,5 +206,5 @@ class Divergence:
         return tuple(causes)
 
 
-def _basis(outcome: Outcome) -> object:
-    return outcome.status, outcome.rule, None if isinstance(outcome.value, float) else outcome.value
+def _verdict(outcome: Outcome) -> Verdict:
+    return Verdict(str(outcome.status), outcome.value, outcome.rule.label if outcome.rule else None)

@@ -48,8 +48,8 @@ class Pruner:
             while inquiry.has_room("redundant_condition") and (
                 found := self._spare_part(rule, condition, cleared)
             ):
-                part, condition = found
-                text = inquiry.printer.condition(part)
+                part, whole, condition = found
+                text = " in ".join(map(inquiry.printer.condition, dict.fromkeys([part, whole])))
                 message = f"rule {rule.label} means the same without {text}"
                 inquiry.report("redundant_condition", message, name, [rule])
             for test in conjuncts(condition):
@@ -68,7 +68,8 @@ class Pruner:
 
     def _spare_part(
         self, rule: Rule, condition: Condition, cleared: set[Condition]
-    ) -> tuple[Condition, Condition] | None:
+    ) -> tuple[Condition, Condition, Condition] | None:
+        """A part that can go, the test that it is in, and the condition that is left."""
         tests = conjuncts(condition)
         for position, test in reversed(list(enumerate(tests))):
             if test in cleared or variables_in(test):
@@ -77,7 +78,7 @@ class Pruner:
             for part, rest in [*dropped, *((x, (y,)) for x, y in shortenings(test))]:
                 shorter = all_of([*tests[:position], *rest, *tests[position + 1 :]])
                 if not self._differ(rule, condition, shorter):
-                    return part, shorter
+                    return part, test, shorter
         return None
 
     def _differ(self, rule: Rule, condition: Condition, shorter: Condition) -> bool:
