@@ -137,10 +137,8 @@ def _defused(frame: "pl.DataFrame", separator: str) -> "pl.DataFrame":
 
 
 def _plain(frame: "pl.DataFrame") -> "pl.DataFrame":
-    """JSON has no bytes."""
-    import polars as pl
-
-    return frame.with_columns(_flat(x).alias(x.name) for x in frame if x.dtype == pl.Binary)
+    """JSON has no bytes, alone or nested."""
+    return frame.with_columns(_flat(x).alias(x.name) for x in frame if "Binary" in str(x.dtype))
 
 
 def _flat(column: "pl.Series") -> "pl.Series":

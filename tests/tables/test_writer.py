@@ -46,6 +46,12 @@ def test_nested_cells_are_written_as_json(capsys):
     assert capsys.readouterr().out == 'a\n"[1, 2]"\n"[""x""]"\n'
 
 
+def test_bytes_are_written_to_json_as_text(tmp_path):
+    write_table([pl.DataFrame({"a": [b"x"], "b": [{"c": [b"y"]}]})], tmp_path / "a.jsonl")
+    a, b = read_table(tmp_path / "a.jsonl").frame.row(0)
+    assert "x" in a and "y" in b
+
+
 def test_an_unknown_format_is_refused(tmp_path):
     with pytest.raises(FileError, match=r"as \.xlsx"):
         write_table(BATCHES, tmp_path / "a.xlsx")
