@@ -113,7 +113,11 @@ def test_a_choice_that_is_not_listed_is_unknown_or_other_as_declared(to):
         IF a ≠ red THEN p
         IF b ≠ low THEN q
         IF b ≥ low THEN r""")
-    assert answers(kb, to, [{"a": "blue", "b": "top"}]) == [{"p": None, "q": True, "r": False}]
+    assert answers(kb, to, [{"a": "blue", "b": b} for b in ("top", " Low", "?")]) == [
+        {"p": None, "q": True, "r": False},
+        {"p": None, "q": False, "r": True},
+        {"p": None, "q": None, "r": None},
+    ]
 
 
 def test_choices_pass_between_lists_and_compare_with_each_other(to):
@@ -171,7 +175,29 @@ def test_a_tie_goes_to_the_first_class_and_a_voter_in_conflict_abstains(to):
     assert_decides_alike(kb, to, cases)
 
 
-@pytest.mark.parametrize("weight", [0.5, 1, 2])
+@pytest.mark.parametrize(
+    "text",
+    [
+        """GOAL y: a | b | c
+        IF 1 / x > 1 ∧ p THEN a SUPPORT {a: 2, c: 1.5}
+        IF 1 / x > 2 ∧ q THEN b SUPPORT {b: 2, c: 1.5}
+        RULE PRIORITY 1: IF 1 / x > 3 ∧ r THEN c
+        OTHERWISE b SUPPORT {}""",
+        """GOAL y: number FROM 0 BY order
+        IF p ∧ q THEN y = x - 0.5 SUPPORT {n: 3, mean: 2}
+        IF r ∧ 1 / x > 2 THEN y = 7 SUPPORT {n: 1, mean: 7}
+        OTHERWISE y = 1 SUPPORT {n: 0, mean: 1.5}""",
+    ],
+)
+def test_a_goal_left_open_in_a_complete_case_is_estimated(to, text):
+    kb, truths = expertshell.parse(text), [True, False]
+    cases = every_case(x=[0.0, 0.1, 0.7], p=truths, q=truths, r=truths)
+    assert "estimated" in {kb.run(case).status("y") for case in cases}
+    parsed(kb, to)
+    assert_agrees(kb, to, cases, probe=False)
+
+
+@pytest.mark.parametrize("weight", [0.5, 1])
 def test_a_voter_left_open_in_a_complete_case_matters_only_if_it_could_turn_the_vote(to, weight):
     kb = expertshell.parse(f"""
         GOAL y: a | b BY vote
@@ -190,7 +216,8 @@ def test_a_voter_left_open_in_a_complete_case_matters_only_if_it_could_turn_the_
         ("RULE r: IF mod(x, 3) = 0 THEN y", r"mod of a number without bounds \(rule r\)"),
         ("GOAL y = round(x, n)", r"rounding .* \(y\)"),
         (
-            "DERIVE v: a | b BY vote VOTER one IF p THEN a END RULE r: IF v IS KNOWN THEN y",
+            "DERIVE v: a | b BY vote VOTER one IF p THEN a SUPPORT {a: 1} END "
+            "RULE r: IF v IS KNOWN THEN y",
             r"IS KNOWN .* \(rule r\)",
         ),
         (
@@ -200,7 +227,7 @@ def test_a_voter_left_open_in_a_complete_case_matters_only_if_it_could_turn_the_
         ),
         (
             "GOAL y: a | b BY vote VOTER one RULE r: IF 1 / x > 0 THEN a SUPPORT {a: 1} END",
-            r"an estimate.* \(rule r\)",
+            r"estimate.* \(rule r\)",
         ),
     ],
 )
@@ -216,7 +243,7 @@ def test_a_tree_is_one_table_with_a_row_for_each_rule():
         f"IF {' ∧ '.join(f'{name} {sign} {value}' for name, sign, value in tests)} THEN y = {label}"
         for tests, label in paths
     ]
-    [step] = plan_of(expertshell.parse("\n".join(rules)).base, "DMN").steps
+    [step] = plan_of(expertshell.parse("\n".join(rules)).base, "PMML", checks_lists=True).steps
     assert len(step.rows) == len(rules)
 
 

@@ -27,8 +27,8 @@ from expertshell.model.values import Value
 # The keywords, the functions that we call, and the words that begin a longer name of FEEL's own.
 _KEYWORDS = """
     and between else every external false for function if in instance not null of or return
-    satisfies some then true abs ceiling date duration floor max min replace sqrt string sum time
-    days upper years
+    satisfies some then true abs ceiling count date duration floor max min replace sqrt string
+    time days item upper years
 """
 RESERVED = frozenset(_KEYWORDS.split())
 
@@ -176,21 +176,22 @@ class Feel:
         """True where the condition is. To FEEL null is a value, which differs from all others."""
         match node:
             case Known(name) | Not(Known(name)):
-                return f"{self._operand(Reference(name), 0)} {'=' if isinstance(node, Not) else '!='} null"
+                sign = "=" if isinstance(node, Not) else "!="
+                return f"{self._operand(Reference(name), 0)} {sign} null"
             case Membership(subject, (value,)):
                 return f"{self._operand(subject, 0)} = {literal(value)}"
             case Membership(subject, values):
                 return f"{self._operand(subject, 0)} in ({', '.join(map(literal, values))})"
             case Not(Membership(subject) as part):
                 return f"({self._operand(subject, 0)} != null and not({self.condition(part)}))"
-            case Comparison(left, sign, right):
+            case Comparison(left, comparator, right):
                 one, other = self._operand(left, 0), self._operand(right, 0)
-                test = f"{one} {_SIGNS[sign]} {other}"
+                test = f"{one} {_SIGNS[comparator]} {other}"
                 is_safe = isinstance(right, Constant)
                 return test if is_safe else f"({one} != null and {other} != null and {test})"
             case AtLeast(count, parts):
-                counts = ", ".join(f"if {self.condition(part)} then 1 else 0" for part in parts)
-                return f"sum([{counts}]) >= {count}"
+                tests = ", ".join(map(self.condition, parts))
+                return f"count([{tests}][item = true]) >= {count}"
         assert isinstance(node, And | Or)
         texts = (
             f"({self.condition(x)})" if isinstance(x, And | Or) else self.condition(x)

@@ -26,7 +26,7 @@ def write_dmn(base: RuleBase) -> str:
 class _Model:
     def __init__(self, base: RuleBase) -> None:
         self.base = base
-        self.plan = plan_of(base, "DMN", screens=True)
+        self.plan = plan_of(base, "DMN", checks_lists=False)
         self.feel = Feel(base, self.plan)
         self.requirements: dict[str, list[str]] = {}  # by the ids of the elements
 
@@ -125,14 +125,15 @@ class _Model:
         if has_rest:
             inputs.append(_input_clause(f"{own}.in", "true", Field("", "boolean", "and also")))
         outputs = [self._output(f"{own}.out{n}", x) for n, x in enumerate(step.outputs, 1)]
+        policy = (
+            {"hitPolicy": "COLLECT", "aggregation": "SUM"} if step.adds else {"hitPolicy": "FIRST"}
+        )
         rules = []
         for number, (row, cells, rest) in enumerate(zip(step.rows, rows, rests, strict=True), 1):
             entries = [cells.entries.get(name, "-") for name in columns]
             entries += [self.feel.condition(all_of(rest)) if rest else "-"] * has_rest
             rules.append(self._rule(f"{own}.{number}", entries, row))
-        return element(
-            "decisionTable", *inputs, *outputs, *rules, id=f"{own}.table", hitPolicy="FIRST"
-        )
+        return element("decisionTable", *inputs, *outputs, *rules, id=f"{own}.table", **policy)
 
     def _output(self, own: str, field: Field) -> Element:
         component = self.feel.components.get(field.name)

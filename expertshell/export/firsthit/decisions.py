@@ -115,7 +115,7 @@ class Decisions:
     def propose(self, name: str, attribute: Attribute, claims: Sequence[Claim]) -> Proposal:
         fresh = self.plan.names.fresh
         outputs = (
-            Field(fresh(f"{name} proposed"), kind_of(attribute.domain), attribute.name),
+            Field(fresh(f"{name} proposed"), kind_of(attribute.domain), "proposed"),
             Field(fresh(f"{name} level"), "number", "level"),
         )
         rows = [Row(x.condition, (x.value, Constant(float(x.level))), x.note) for x in claims]

@@ -1,8 +1,7 @@
 """From a base to its tables, refusing what they could not answer as the shell does.
 
-The tables give every value that rules decide, and no estimate. A vote may be withheld if an
-input is unknown. That is the shell's answer to every complete case, unless something derived can be
-unknown even there and a rule with SUPPORT turns on it: those bases are refused.
+The tables give every value that rules decide. They estimate only a goal that may be open though
+every input is known, and may withhold a vote if an input is unknown.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,35 +9,41 @@ from collections.abc import Iterable, Iterator
 from expertshell.export.firsthit.arithmetic import Arithmetic
 from expertshell.export.firsthit.ballots import Ballots
 from expertshell.export.firsthit.decisions import Claim, Decisions
+from expertshell.export.firsthit.estimating import Estimate
 from expertshell.export.firsthit.logic import negation
 from expertshell.export.firsthit.steps import Field, Names, Plan, Row, Step, carried, kind_of
 from expertshell.export.firsthit.totality import Totality
 from expertshell.export.firsthit.voting import Count
-from expertshell.export.firsthit.wording import Wording, closed_values
+from expertshell.export.firsthit.wording import Wording
 from expertshell.export.refusal import refusal
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
     Aggregate,
     Condition,
     Constant,
+    Expression,
     Known,
     Membership,
     Node,
+    Not,
+    Operation,
     Pattern,
     Reference,
     Variable,
     walk,
 )
 from expertshell.model.dependencies import ancestry, strata
-from expertshell.model.domains import Anything, Choice
+from expertshell.model.domains import Anything, Choice, Date, Text, Unlisted
 from expertshell.model.errors import ExportError
+from expertshell.model.names import fold
 from expertshell.model.rules import Attribute, Policy, Role, Rule
+from expertshell.model.values import GAP_WORDS
 
 _ELSEWHERE = "Export to sql or python instead."
 
 
-def plan_of(base: RuleBase, target: str, screens: bool = False) -> Plan:
-    """With `screens`, a choice that is not on its list is first made unknown."""
+def plan_of(base: RuleBase, target: str, checks_lists: bool) -> Plan:
+    """`checks_lists` says whether the target itself stops a value that a closed list lacks."""
     needed = ancestry(base, base.goals)
     _check_constructs(base, needed, target)
     inputs = [attribute for name, attribute in base.inputs.items() if name in needed]
@@ -47,8 +52,8 @@ def plan_of(base: RuleBase, target: str, screens: bool = False) -> Plan:
     plan = Plan(inputs, base.goals, Names(base.attribute))
     plan.fields |= {x.name: Field(x.name, kind_of(x.domain), x.name) for x in inputs}
     arithmetic = Arithmetic(base, plan, target)
-    for attribute in inputs if screens else ():
-        _screen(attribute, arithmetic)
+    for attribute in inputs:
+        _screen(attribute, arithmetic, checks_lists)
     planner = _Planner(arithmetic)
     for name, *_ in strata(base):
         if name in needed and name not in base.inputs:
@@ -85,13 +90,21 @@ def _check_constructs(base: RuleBase, needed: set[str], target: str) -> None:
             raise refusal(target, "the type any", attribute, "Declare it a number, a date or text.")
 
 
-def _screen(attribute: Attribute, arithmetic: Arithmetic) -> None:
-    name, kind = attribute.name, kind_of(attribute.domain)
-    if isinstance(attribute.domain, Choice) and (values := closed_values(attribute.domain)):
-        arithmetic.where = attribute
-        is_listed = Membership(Reference(name), tuple(carried(value, kind) for value in values))
-        case = is_listed, Reference(name)
-        arithmetic.stand_ins[name] = arithmetic.table(f"listed {name}", kind, name, case)
+def _screen(attribute: Attribute, arithmetic: Arithmetic, checks_lists: bool) -> None:
+    """Keep a gap, or another spelling of a listed value, from passing for some other value."""
+    if not isinstance(domain := attribute.domain, Choice):
+        return
+    name, kind, given = attribute.name, kind_of(domain), Reference(attribute.name)
+    values = tuple(carried(value, kind) for value in domain.values)
+    cases: list[tuple[Condition, Expression]] = [(Membership(given, values), given)]
+    if domain.unlisted is Unlisted.OTHER and kind == "string":
+        folded = arithmetic.term(Operation("folded", (given,)), f"{name} in capitals")
+        cases += [(Membership(folded, (fold(str(x)).upper(),)), Constant(x)) for x in values]
+        gaps = Membership(folded, tuple(sorted(map(str.upper, GAP_WORDS))))
+        cases.append((Not(gaps), given))
+    elif domain.unlisted is Unlisted.OTHER or checks_lists:
+        return
+    arithmetic.stand_ins[name] = arithmetic.table(f"listed {name}", kind, name, *cases)
 
 
 class _Planner:
@@ -101,6 +114,7 @@ class _Planner:
         self.decisions = Decisions(self.wording)
         self.totality = Totality(self.base)
         self.withheld: set[str] = set()  # what may be unknown here though the shell knows it
+        self.watched = ancestry(self.base, self.base.tested_for_knowledge)
 
     def derive(self, attribute: Attribute) -> None:
         self.arithmetic.where = attribute
@@ -113,11 +127,7 @@ class _Planner:
         elif rules and attribute.policy in (Policy.VOTE, Policy.MEAN):
             is_total = self._election(attribute, rules)
         else:
-            if attribute.role is Role.GOAL:
-                self._check_estimates(rule for rule in rules if rule.support)
-            claims = self.decisions.claims(attribute, rules)
-            self.decisions.write(attribute.name, attribute, claims)
-            is_total = self._always_decides(claims)
+            is_total = self._decision(attribute, rules)
         if not is_total:
             self.totality.partial.add(attribute.name)
 
@@ -133,6 +143,20 @@ class _Planner:
         self.plan.add(Step(attribute.name, (output,), tuple(rows)))
         return not self.totality.of_value(node, attribute)
 
+    def _decision(self, attribute: Attribute, rules: list[Rule]) -> bool:
+        """Write it, and say whether it is decided in every complete case."""
+        claims = self.decisions.claims(attribute, rules)
+        is_estimable = attribute.role is Role.GOAL and not isinstance(attribute.domain, Date | Text)
+        if is_estimable and self.totality.of_rules(rule for rule in rules if rule.support):
+            self._check_conflicts(attribute, claims)
+            if attribute.name in self.withheld:
+                construct = "an estimate that depends on a vote"
+                raise refusal(self.arithmetic.target, construct, attribute, _ELSEWHERE)
+            Estimate(self.decisions, attribute, claims).write()
+        else:
+            self.decisions.write(attribute.name, attribute, claims)
+        return self._always_decides(claims)
+
     def _election(self, attribute: Attribute, rules: list[Rule]) -> bool:
         """Write it, and say whether it has a value in every complete case."""
         own: dict[str, list[Rule]] = {}
@@ -142,7 +166,9 @@ class _Planner:
         for voter in (voter for voter in self.base.voters if voter.name in own):
             claims = self.decisions.claims(attribute, own[voter.name])
             has_vote = has_vote or self._always_decides(claims)
-            if self.totality.of_rules(own[voter.name]):
+            can_be_exact = form.classes and not any(rule.support for rule in own[voter.name])
+            must_be_exact = attribute.name in self.watched
+            if self.totality.of_rules(own[voter.name]) or (can_be_exact and must_be_exact):
                 self._check_open_voter(attribute, claims)
                 ballots.append(form.wary(voter, claims))
             else:
@@ -164,17 +190,19 @@ class _Planner:
                 construct = "IS KNOWN or IS UNKNOWN of what depends on a vote"
                 raise refusal(self.arithmetic.target, construct, where, _ELSEWHERE)
 
-    def _check_estimates(self, rules: Iterable[Rule]) -> None:
-        for rule in rules:
-            if cause := self.totality.of_rule(rule):
-                construct = f"an estimate, which a complete case may need for want of {cause}"
-                raise refusal(self.arithmetic.target, construct, rule, _ELSEWHERE)
-
     def _check_open_voter(self, attribute: Attribute, claims: list[Claim]) -> None:
         rules = [claim.rule for claim in claims]
-        if any(rule.support for rule in rules):
-            self._check_estimates(rules)
-        for rule in rules if self.decisions.may_conflict(claims) else ():
-            if self.totality.of_value(rule.terms[0], attribute):
-                construct = "a voter's conflict over a value that may be unknown"
+        for rule in rules if any(rule.support for rule in rules) else ():
+            if cause := self.totality.of_rule(rule):
+                construct = (
+                    f"a voter's estimate, which a complete case may need for want of {cause}"
+                )
                 raise refusal(self.arithmetic.target, construct, rule, _ELSEWHERE)
+        self._check_conflicts(attribute, claims)
+
+    def _check_conflicts(self, attribute: Attribute, claims: list[Claim]) -> None:
+        """A conflict is found by comparing with the first true rule's value, so that must exist."""
+        for claim in claims if self.decisions.may_conflict(claims) else ():
+            if self.totality.of_value(claim.rule.terms[0], attribute):
+                construct = "a possible conflict over a value that may be unknown"
+                raise refusal(self.arithmetic.target, construct, claim.rule, _ELSEWHERE)

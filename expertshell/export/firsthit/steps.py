@@ -43,6 +43,7 @@ class Step(NamedTuple):
     outputs: tuple[Field, ...]
     rows: tuple[Row, ...]
     purpose: str = ""
+    adds: bool = False  # its output is instead the sum over all the rows that match
     is_term: bool = False  # arithmetic that has a name only so that it can be tested
 
     @property

@@ -111,8 +111,6 @@ class Wording:
     def _comparison(self, test: Comparison) -> Condition:
         left, sign, right = test.left, test.comparator, test.right
         domain = self._domain(left)
-        if isinstance(left, Constant) and isinstance(left.value, str | bool):
-            raise self.arithmetic.refuse("a comparison of two fixed words")
         if not isinstance(right, Constant):
             one, other = self._pair(test)
             return Comparison(one, sign, other)

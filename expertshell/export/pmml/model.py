@@ -11,10 +11,18 @@ from expertshell.export.firsthit.logic import constants
 from expertshell.export.firsthit.planning import parts_of, plan_of
 from expertshell.export.firsthit.steps import Step, carried, formula, kind_of
 from expertshell.export.markup import FORBIDDEN, document, element, legible
-from expertshell.export.pmml.expressions import Expressions, finite, optype, predicate, value_text
+from expertshell.export.pmml.expressions import (
+    Expressions,
+    finite,
+    indicator,
+    optype,
+    predicate,
+    value_text,
+)
 from expertshell.export.refusal import refusal
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
+    ALWAYS,
     Constant,
     Expression,
     Operation,
@@ -39,7 +47,7 @@ class _Segment:
 
 class _Chain:
     def __init__(self, base: RuleBase) -> None:
-        self.base, self.plan = base, plan_of(base, "PMML")
+        self.base, self.plan = base, plan_of(base, "PMML", checks_lists=True)
         self.fresh = self.plan.names.fresh
         self.expressions = Expressions()
         self.segments = [_Segment("formulas")]
@@ -57,7 +65,10 @@ class _Chain:
             day = self.expressions.expression(reading, str)
             self._output(self.renamed[name], "double", day)
         for step in self.plan.steps:
-            self._formula(step) if step.is_formula else self._table(step)
+            if step.is_formula or step.adds:
+                self._formula(step)
+            else:
+                self._table(step)
         self._answers()
         segments = [self._segment(segment) for segment in self.segments if segment.outputs]
         model = element(
@@ -97,10 +108,17 @@ class _Chain:
         )
 
     def _formula(self, step: Step) -> None:
-        [output], [value] = step.outputs, step.rows[0].values
-        assert value is not None
+        [output] = step.outputs
+        terms = [
+            finite(value)
+            if row.condition == ALWAYS
+            else Operation("*", (indicator(row.condition), value))
+            for row in step.rows
+            if (value := row.values[0])
+        ]
+        total = Operation("sum", tuple(terms)) if terms[1:] else terms[0]
         name = self.renamed.get(output.name, output.name)
-        self._output(name, _DATA_TYPES[output.kind], self._expression(finite(value)))
+        self._output(name, _DATA_TYPES[output.kind], self._expression(total))
 
     def _indicator(self, node: Expression) -> str:
         if node not in self.indicators:
