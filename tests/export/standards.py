@@ -18,6 +18,7 @@ MODULES = Path(__file__).parent / "node_modules"
 def prepare(to, monkeypatch):
     if to == "pmml":
         is_ready, lack = shutil.which("java"), "a Java runtime"
+        monkeypatch.setenv("JAVA_OPTS", "-XX:TieredStopAtLevel=1")  # the runs are short
     else:
         is_ready = shutil.which("node") and MODULES.exists()
         lack = "Node.js, and npm install --prefix tests/export"

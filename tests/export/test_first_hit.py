@@ -243,7 +243,8 @@ def test_a_tree_is_one_table_with_a_row_for_each_rule():
         f"IF {' ∧ '.join(f'{name} {sign} {value}' for name, sign, value in tests)} THEN y = {label}"
         for tests, label in paths
     ]
-    [step] = plan_of(expertshell.parse("\n".join(rules)).base, "PMML", checks_lists=True).steps
+    plan = plan_of(expertshell.parse("\n".join(rules)).base, "DMN", checks_lists=False)
+    [step] = [step for step in plan.steps if step.name.startswith("y")]
     assert len(step.rows) == len(rules)
 
 
