@@ -4,7 +4,7 @@
 
 `check` is timed as a command in a new process, so Python's start, the reading of the file and
 the loading of z3 all count. `diff` compares each base with a copy whose last conclusion but one
-is another's. The data are illustrative.
+is another's; it and the smallest change have ten seconds each. The data are illustrative.
 """
 
 import json
@@ -78,7 +78,7 @@ def main():
             kb.save(path)
             seconds, findings = min((timed_check(path) for _ in range(2)), key=lambda x: x[0])
             doubts = sum(finding["kind"] == "not_analysed" for finding in findings)
-            comparing, difference = best(lambda kb=kb: kb.diff(miscopied(kb)), 1)
+            comparing, difference = best(lambda kb=kb: kb.diff(miscopied(kb), time_limit=10), 1)
             changing, smallest = best(lambda kb=kb: change(kb), 1)
             is_unsure = any(x.kind == "not_analysed" for x in difference.changes)
             row(

@@ -85,7 +85,7 @@ def smallest_change(
     """The fewest changed answers and, among those, the least distance. Facts stay as they are."""
     fixed, reason = tuple(fixed), None
     climb = _Climb(program, memory, goal, value, fixed, Clock(time_limit))
-    if climb.gives(climb.start):
+    if climb.gives(climb.start, _DUST):
         return SmallestChange(goal, value, "found", (), fixed)
     try:
         climb.run()
@@ -125,8 +125,8 @@ class _Climb:
         }
         self.best: Case | None = None
 
-    def gives(self, case: Case) -> bool:
-        return self._is_wanted(self._run(case).values.get(self._goal))
+    def gives(self, case: Case, dust: float = 0) -> bool:
+        return self._is_wanted(self._run(case).values.get(self._goal), dust)
 
     def run(self) -> None:
         if case := ascend(self._study, self.start, self._rulers, self._goal, self._value):
@@ -148,7 +148,7 @@ class _Climb:
             def is_better(case: Case) -> bool:
                 changed = self._changed(case)
                 is_small = len(changed) <= most and self._distance(case) <= within * (1 + 1e-9)
-                return is_small and self._rulers.keys() >= set(changed) and self.gives(case)
+                return is_small and self._rulers.keys() >= set(changed) and self.gives(case, _DUST)
 
             few = negation(at_least(most + 1, map(negation, kept.values())))
             if (case := search.find(is_better, few, demand)) is not None:
@@ -183,11 +183,11 @@ class _Climb:
             case = self._rulers[name].natural(case, self.gives)
         return (Adjustment(x, self.start.get(x), case[x]) for x in self._changed(case))
 
-    def _is_wanted(self, value: Any) -> bool:
+    def _is_wanted(self, value: Any, dust: float = 0) -> bool:
         if self._is_text and value is not None:
             return fold(value) == fold(str(self._value))
         if isinstance(value, float) and isinstance(self._value, float):
-            return math.isclose(value, self._value, rel_tol=_DUST)
+            return math.isclose(value, self._value, rel_tol=dust)
         return bool(value == self._value)
 
     def _changed(self, case: Any) -> list[str]:

@@ -32,13 +32,14 @@ def check(program: Program, *, time_limit: float = 60, most: int = 10) -> Check:
     prober = Prober(inquiry.run, inquiry.study.answers.landmarks)
     audits = {name: Audit(inquiry, prober, name) for name in program.step_for}
     for audit in audits.values():
-        audit.examine_rules()
+        audit.examine_firing()
     for goal in goals:
         audits[goal].examine_values()
     pruner = Pruner(inquiry, prober)
-    live = (rule for audit in audits.values() for rule in audit.live)
-    for rule in sorted(live, key=lambda rule: rule.number):
+    for rule in (rule for audit in audits.values() for rule in audit.live):
         pruner.examine(rule)
+    for audit in audits.values():
+        audit.examine_need()
 
     _find_unused(inquiry)
     _find_ignored_priorities(inquiry)

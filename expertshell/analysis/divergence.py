@@ -22,7 +22,7 @@ from expertshell.analysis.logic import (
     some,
     unlike,
 )
-from expertshell.analysis.pairing import Goals, gist
+from expertshell.analysis.pairing import Goals, frame, gist
 from expertshell.analysis.probes import Prober
 from expertshell.analysis.rulings import Contest
 from expertshell.analysis.space import UnsureError
@@ -105,10 +105,27 @@ class Divergence:
         """Where an estimate has no formula, that there is one: the engine does the comparing."""
         rulings: list[Any] = [first.ruling(self._name), second.ruling(self._goals.second.name)]
         chances = [getattr(ruling, "may_estimate", False) for ruling in rulings]
-        if any(x is False for x in chances) or not all(type(x) is Contest for x in rulings):
-            return some(chances)
-        one, other = (ruling.estimate for ruling in rulings)
-        return self._unlike(one, other) if one and other else some(chances)
+        if not any(x is False for x in chances) and all(type(x) is Contest for x in rulings):
+            one, other = (ruling.estimate for ruling in rulings)
+            if one and other:
+                return self._unlike(one, other)
+        return some(chances) is not False and both(some(chances), self._rules_differ(first, second))
+
+    def _rules_differ(self, first: Encoding, second: Encoding) -> Formula:
+        """If the rules pair off in all but their conditions, estimates differ only as those do."""
+        (old, new), parts = self._goals, []
+        ours, theirs = first.base.rules_for[old.name], second.base.rules_for[new.name]
+        frames = [
+            (x.policy, x.domain, base.voters, [(frame(rule), rule.is_default) for rule in rules])
+            for x, base, rules in [(old, first.base, ours), (new, second.base, theirs)]
+        ]
+        if frames[0] != frames[1]:
+            return True
+        for one, other in zip(ours, theirs, strict=True):
+            parts.append(first.truth(one.condition).differs(second.truth(other.condition)))
+            values = first.concluded(old, one.terms[0]), second.concluded(new, other.terms[0])
+            parts.append(unlike(*values))
+        return some(parts)
 
     def _unlike(self, one: Symbolic, other: Symbolic) -> Formula:
         if isinstance(one, Word) and isinstance(other, Word):

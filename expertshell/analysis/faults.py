@@ -10,12 +10,15 @@ from expertshell.analysis.search import refutes
 from expertshell.analysis.witnesses import Case, describe, typed
 from expertshell.engine.certainty import THRESHOLD, Certainty
 from expertshell.engine.decision import Decision
+from expertshell.engine.forks import find_tree
 from expertshell.engine.memory import Memory, Status
 from expertshell.engine.voting import Election
 from expertshell.model.bindings import outer_variables
 from expertshell.model.conditions import Condition, Constant, conjuncts
 from expertshell.model.names import listing
 from expertshell.model.rules import Rule
+
+_MANY_RULES = 500
 
 
 def find_conflicts(inquiry: Inquiry, name: str) -> None:
@@ -24,11 +27,17 @@ def find_conflicts(inquiry: Inquiry, name: str) -> None:
         with inquiry.asking("whether rules for {} conflict", name):
             _find_clash(inquiry, step)
     kind: Kind = "voter_conflict" if isinstance(step, Election) else "conflict"
-    for decision in inquiry.decisions(name):
+    for decision in (x for x in inquiry.decisions(name) if not _is_large_tree(x)):
         with inquiry.asking("whether rules for {} conflict", name):
             seen: list[list[Rule]] = []
             while inquiry.has_room(kind) and (rules := _conflict(inquiry, kind, decision, seen)):
                 seen.append(rules)
+
+
+def _is_large_tree(decision: Decision) -> bool:
+    """Leaves cannot conflict. The solver needs time for each pair of them to see that."""
+    is_large = len(decision.rules) > _MANY_RULES and not decision.has_variables
+    return is_large and not decision.rules[1].is_default and find_tree(decision) is not None
 
 
 def _conflict(

@@ -19,6 +19,7 @@ from expertshell.model.conditions import (
     AtLeast,
     Comparison,
     Condition,
+    Membership,
     Not,
     Or,
     all_of,
@@ -59,12 +60,18 @@ class Pruner:
     def _is_tight(self, tests: Slice) -> bool:
         """Whether some answer shows the need for each of the tests, and for each of their parts."""
         if tests not in self._tight:
-            self._tight[tests] = all(map(tests.needs, range(len(tests.tests)))) and all(
-                tests.truths(shorter) != tests.truths(tests.condition)
-                for _, shorter in shortenings(tests.condition)
-                if not all(type(test) is Comparison for test in tests.tests)
-            )
+            is_flat = all(isinstance(test, Comparison | Membership) for test in tests.tests)
+            is_each_needed = all(map(tests.needs, range(len(tests.tests))))
+            self._tight[tests] = is_each_needed and (is_flat or self._needs_parts(tests))
         return self._tight[tests]
+
+    def _needs_parts(self, tests: Slice) -> bool:
+        whole = tests.truths(tests.condition)
+        for _, shorter in shortenings(tests.condition):
+            self._inquiry.study.clock.require()
+            if tests.truths(shorter) == whole:
+                return False
+        return True
 
     def _spare_part(
         self, rule: Rule, condition: Condition, cleared: set[Condition]

@@ -42,18 +42,39 @@ class Audit:
         base = inquiry.base
         is_direct = base.inputs.keys() >= set(base.reads[name])
         self._run = inquiry.run.answered if is_direct else inquiry.run
+        self._firings: dict[int, Memory] = {}  # by rule number, a case in which it fires
+        self._needed: set[int] = set()
         self.live: list[Rule] = []
 
-    def examine_rules(self) -> None:
-        inquiry, name = self._inquiry, self._name
-        decisions = inquiry.decisions(name)
-        for rule in () if decisions else inquiry.base.rules_for[name]:
-            self._examine_firing(rule)
-        for decision in decisions:
+    def examine_firing(self) -> None:
+        inquiry = self._inquiry
+        places = {
+            rule.number: (decision, position)
+            for decision in inquiry.decisions(self._name)
+            for position, rule in enumerate(decision.rules)
+        }
+        for rule in inquiry.base.rules_for[self._name]:
+            with inquiry.asking("whether {} can fire", self._name, rule):
+                place = places.get(rule.number)
+                if place and any(_is_needed(*place, 0, x) for x in self._probes(rule)):
+                    self._needed.add(rule.number)
+                    self.live.append(rule)
+                elif memory := self._firing(rule):
+                    self._firings[rule.number] = memory
+                    self.live.append(rule)
+                else:
+                    message = f"no case satisfies rule {rule.label}: {inquiry.printer.rule(rule)}"
+                    inquiry.report("never_fires", message, self._name, [rule])
+
+    def examine_need(self) -> None:
+        """From the weakest rule up, as if those found redundant were gone."""
+        inquiry, live = self._inquiry, {rule.number for rule in self.live}
+        for decision in inquiry.decisions(self._name):
             removed = 0
             for position, rule in enumerate(decision.rules):
-                if rule.number:
-                    with inquiry.asking("whether {} can be done without", name, rule):
+                is_cleared = rule.number in self._needed and not removed
+                if rule.number in live and not is_cleared and not outer_variables(rule.terms):
+                    with inquiry.asking("whether {} can be done without", self._name, rule):
                         removed |= self._examine(decision, position, removed) << position
 
     def examine_values(self) -> None:
@@ -96,8 +117,7 @@ class Audit:
         case = self._inquiry.study.find(question, lambda x: shows(self._run(x)), spaces)
         return None if case is None else self._run(case)
 
-    def _examine_firing(self, rule: Rule) -> Memory | None:
-        """A case in which the rule fires."""
+    def _firing(self, rule: Rule) -> Memory | None:
         inquiry, step = self._inquiry, self._step
 
         def question(encoding: Encoding) -> Formula:
@@ -110,28 +130,22 @@ class Audit:
                 return step.belief(rule.condition, memory).low > THRESHOLD
             return bool(inquiry.run.evaluator.evaluate(rule.condition, memory))
 
-        with inquiry.asking("whether {} can fire", self._name, rule):
-            if memory := self._seek(rule, question, fires, inquiry.spaces):
-                self.live.append(rule)
-                return memory
-            message = f"no case satisfies rule {rule.label}: {inquiry.printer.rule(rule)}"
-            inquiry.report("never_fires", message, self._name, [rule])
-        return None
+        return self._seek(rule, question, fires, inquiry.spaces)
 
     def _examine(self, decision: Decision, position: int, removed: int) -> bool:
-        """Whether the rule is found redundant, once the rules already found so are removed."""
+        """Whether the rule is redundant."""
         inquiry, rule = self._inquiry, decision.rules[position]
         if any(_is_needed(decision, position, removed, x) for x in self._probes(rule)):
-            self.live.append(rule)
-            return False
-        if (firing := self._examine_firing(rule)) is None or outer_variables(rule.terms):
             return False
         if (win := self._win(decision, position)) is None:
-            victor = decision.listed(decision.in_play(firing)[1])[0]
+            victor = decision.listed(decision.in_play(self._firings[rule.number])[1])[0]
             start = "OTHERWISE is never reached: in every case"
             start = start if rule.is_default else f"wherever rule {rule.label} holds,"
             message = f"{start} a stronger rule, such as rule {victor.label}, stands in its way"
             inquiry.report("never_wins", message, self._name, [rule])
+            return False
+        if not inquiry.has_room("conflict"):
+            inquiry.notes["among so many conflicts, redundant rules were not looked for"] = None
             return False
         if _is_needed(decision, position, removed, win) or not _has_peers(decision, rule):
             return False

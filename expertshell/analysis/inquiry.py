@@ -8,7 +8,7 @@ from expertshell.analysis.findings import Check, Finding, Kind
 from expertshell.analysis.landmarks import usual
 from expertshell.analysis.space import Clock, UnsureError
 from expertshell.analysis.study import Study
-from expertshell.analysis.witnesses import Case, Confirm, Runner, essentials, rounded
+from expertshell.analysis.witnesses import Case, Confirm, Runner, confirms, essentials, rounded
 from expertshell.engine.decision import Decision
 from expertshell.engine.program import Program
 from expertshell.engine.voting import Election
@@ -64,7 +64,7 @@ class Inquiry:
         """A round case that proves the same point, and the part of it that matters."""
         needed = essentials(case, confirm)
         spare = {x: usual(y) for x, y in self.base.inputs.items() if x in case and x not in needed}
-        case = rounded(case | spare, confirm, needed)
+        case = rounded(case | spare if confirms(confirm, case | spare) else case, confirm)
         return case, essentials(case, confirm)
 
     @contextmanager

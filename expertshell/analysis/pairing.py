@@ -34,10 +34,14 @@ def paired(first: Iterable[str], second: Iterable[str]) -> dict[str, str]:
     return {name: match for name, match in matches if match and theirs.find(match) == name}
 
 
+def frame(rule: Rule) -> object:
+    """What a rule does when it holds."""
+    return rule.conclusion, rule.priority, rule.support, rule.certainty, rule.voter
+
+
 def gist(rule: Rule) -> object:
     """A rule without its name, its reason and the order of its tests."""
-    tests = frozenset(conjuncts(rule.condition))
-    return tests, rule.conclusion, rule.priority, rule.support, rule.certainty, rule.voter
+    return frozenset(conjuncts(rule.condition)), frame(rule)
 
 
 def definition(base: RuleBase, goal: str) -> object:

@@ -38,6 +38,7 @@ class Poll:
     def __init__(self, encoding: "Encoding", election: Election) -> None:
         self._space = encoding.space
         self._election = election
+        self._overlapping: dict[Contest, bool] = {}
         self.voters = [
             (voter.weight, encoding.contest(decision)) for voter, decision in election.voters
         ]
@@ -115,14 +116,10 @@ class Poll:
 
     def _overlaps(self, contest: Contest, several: Formula) -> bool:
         """The leaves of a tree never do, which keeps the sums linear."""
-        if id(contest) not in self._overlapping:
+        if contest not in self._overlapping:
             crowded = both(several, negation(contest.is_unsettled))
-            self._overlapping[id(contest)] = not refutes(self._space, crowded)
-        return self._overlapping[id(contest)]
-
-    @cached_property
-    def _overlapping(self) -> dict[int, bool]:
-        return {}
+            self._overlapping[contest] = not refutes(self._space, crowded)
+        return self._overlapping[contest]
 
     def _threat(self, leader: Value, rival: Value) -> Any:
         """The most that the open voters could gain for the rival."""

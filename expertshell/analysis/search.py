@@ -5,6 +5,7 @@ is proved; where neither can be had, the search says why.
 """
 
 import math
+import time
 from collections.abc import Iterator
 from datetime import date
 from typing import Any
@@ -69,14 +70,16 @@ class Search:
         left = self._space.clock.require()
         if (demand := every(demands)) is False:
             return False
-        self._solver.set(timeout=math.ceil(1000 * min(max(left / 2, min(left, 1)), 1e6)))
+        seconds, start = min(max(left / 2, min(left, 1)), 1e6), time.monotonic()
+        self._solver.set(timeout=math.ceil(1000 * seconds))
         verdict = self._solver.check(*([] if demand is True else [demand]))
         if verdict == z3.unknown:
-            if "keyboard" in (reason := self._solver.reason_unknown()):
-                raise KeyboardInterrupt
-            is_late = reason in ("timeout", "canceled")
-            why = "ran out of time" if is_late else "cannot decide this arithmetic"
-            raise UnsureError(f"the solver {why}")
+            reason = self._solver.reason_unknown()
+            if reason == "timeout" or time.monotonic() - start >= seconds:
+                raise UnsureError("the solver ran out of time")
+            if reason.startswith(("canceled", "interrupted")):
+                raise KeyboardInterrupt  # z3 catches Ctrl-C itself
+            raise UnsureError("the solver cannot decide this arithmetic")
         return bool(verdict == z3.sat)
 
     def _add(self, formula: Formula) -> None:

@@ -131,3 +131,10 @@ def test_a_long_chain_does_not_exhaust_the_stack():
     chain = "".join(f"DERIVE a{x + 1} = a{x} + 1\n" for x in range(400))
     gap = only(f"ASK a0: number\n{chain}GOAL g: p | q\nIF a400 ≠ 407 THEN p", "gap")
     assert gap.witness == {"a0": 7}
+
+
+def test_one_slip_among_many_leaves_is_found():
+    steps = [f"IF {x} ≤ x < {x + 1} THEN g = {'pq'[x % 2]}" for x in range(520)]
+    text = "ASK x: number FROM 0 TO 519\nGOAL g: p | q\n" + "\n".join(steps)
+    assert found(text) == []
+    assert only(text.replace("x < 301", "x ≤ 301"), "conflict").witness == {"x": 301}
