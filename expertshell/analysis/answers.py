@@ -1,9 +1,10 @@
 """The answers that a space of cases offers: for two bases, those that both accept."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import z3
@@ -19,6 +20,8 @@ from expertshell.model.domains import Choice, Date, Number, Unlisted, whole_if_p
 from expertshell.model.errors import InputError
 from expertshell.model.rules import Attribute
 from expertshell.model.values import Value
+
+_MOST_FROM_FACTS = 200
 
 
 class Answers:
@@ -83,6 +86,12 @@ class Answers:
                 readings.setdefault(tuple(x.read(word) for x in attributes), word)
         return [word for read, word in readings.items() if set(read) != {None}]
 
+    def _words_in_facts(self) -> Iterator[Value]:
+        for runner in self._runners:
+            yield from (value for fact in runner.base.facts for value in fact.values)
+            for extension in runner.given.relations.values() if runner.given else ():
+                yield from (value for row in extension.certain.origins for value in row)
+
     @cached_property
     def _all_words(self) -> list[Value]:
         """Words that are compared with one another need a stranger each."""
@@ -91,6 +100,7 @@ class Answers:
         nodes = [x for node in self.landmarks.other_nodes for x in walk(node)] + terms
         words: list[Any] = [x.value for x in nodes if isinstance(x, Constant)] + self._extra
         words += [value for x in nodes if isinstance(x, Membership) for value in x.values]
+        words += islice(dict.fromkeys(self._words_in_facts()), _MOST_FROM_FACTS)
         for attribute in attributes:
             if not isinstance(attribute.domain, Number | Date):
                 words += estimates.classes(attribute.domain)

@@ -80,14 +80,8 @@ class Divergence:
         plain = {key: usual(attributes[0]) for key, attributes in readers.items()}
         lone = [x for x in run.base.rules_for[self._name] if gist(x) not in shared]
         cases = (case for rule in lone + list(run.base.rules) for case in prober.cases(rule))
-
-        def is_new(case: Case) -> bool:
-            outcomes = self._outcomes(case)
-            bases = [[_verdict(x).basis for x in pair] for pair in (outcomes, *self._seen)]
-            return self._differ(outcomes) and bases[0] not in bases[1:]
-
         for case in islice(cases, _PROBES):
-            if confirms(is_new, plain | case):
+            if confirms(self._is_new, plain | case):
                 yield self._change("decision", plain | case)
 
     def _next(self, question: Callable[..., Formula], complete: bool) -> Case | None:
@@ -95,7 +89,7 @@ class Divergence:
             seen = (every(map(self._ends_as, encodings, self._goals, x)) for x in self._seen)
             return both(question(*encodings), negation(some(seen)))
 
-        return self._study.find(unseen, lambda case: self._differ(self._outcomes(case)), [complete])
+        return self._study.find(unseen, self._is_new, [complete])
 
     def _decisions_differ(self, first: Encoding, second: Encoding) -> Formula:
         one, other = first.ruling(self._name), second.ruling(self._goals.second.name)
@@ -162,6 +156,11 @@ class Divergence:
     def _outcomes(self, case: Case) -> _Outcomes:
         pairs = zip(self._memories(case), self._goals, strict=True)
         return tuple(memory.outcomes[goal.name] for memory, goal in pairs)
+
+    def _is_new(self, case: Case) -> bool:
+        outcomes = self._outcomes(case)
+        bases = [[_verdict(x).basis for x in pair] for pair in (outcomes, *self._seen)]
+        return self._differ(outcomes) and bases[0] not in bases[1:]
 
     def _differ(self, outcomes: _Outcomes) -> bool:
         one, other = ((x.status, self._goals.meaning(x.value)) for x in outcomes)

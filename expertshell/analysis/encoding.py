@@ -12,6 +12,7 @@ from typing import Any
 from expertshell.analysis.answers import Answers
 from expertshell.analysis.arithmetic import UnencodableError
 from expertshell.analysis.beliefs import Beliefs
+from expertshell.analysis.landmarks import is_open
 from expertshell.analysis.logic import (
     Amount,
     Formula,
@@ -271,7 +272,8 @@ class Encoding:
     def _guess(self, what: str, names: Iterable[str], lesson: Callable[[Memory], Formula]) -> None:
         read = ancestry(self.base, names)
         keys = [self.runner.keys.get(name, name) for name in read]
-        is_exhaustible = what == _RELATIONS and self.runner.given is not None
+        is_closed = not any(is_open(x) for name, x in self.base.inputs.items() if name in read)
+        is_exhaustible = what == _RELATIONS and self.runner.given is not None and is_closed
         self.space.guesses.append(
             Guess(what, keys, lambda case: lesson(self.runner(case)), is_exhaustible)
         )

@@ -20,6 +20,8 @@ from expertshell.model.rules import Rule
 
 _MANY_RULES = 500
 
+_States = dict[Condition, bool | None]
+
 
 def find_conflicts(inquiry: Inquiry, name: str) -> None:
     step = inquiry.program.step_for[name]
@@ -103,8 +105,7 @@ def _find_clash(inquiry: Inquiry, step: Certainty) -> None:
 
 def find_gaps(inquiry: Inquiry, goal: str) -> None:
     """Only goals have gaps: an intermediate may lack a value where no goal needs one."""
-    step = inquiry.program.step_for[goal]
-    known: list[Formula] = []
+    seen: list[_States] = []
 
     def is_gap(case: Case) -> bool:
         memory = inquiry.run(case)
@@ -117,21 +118,23 @@ def find_gaps(inquiry: Inquiry, goal: str) -> None:
             voters = (contest for _, contest in ruling.voters)
             if any(refutes(encoding.space, x.gap) and _is_peaceful(x, encoding) for x in voters):
                 return False
+        known = (every(_is_in(encoding, *state) for state in x.items()) for x in seen)
         return both(ruling.gap, every(map(negation, known)))
+
+    def is_marked(case: Case, states: _States) -> bool:
+        memory, evaluate = inquiry.run(case), inquiry.run.evaluator.evaluate
+        return all(evaluate(test, memory) is state for test, state in states.items())
+
+    def is_new(case: Case) -> bool:
+        return is_gap(case) and not any(is_marked(case, states) for states in seen)
 
     with inquiry.asking("whether every case decides {}", goal):
         while inquiry.has_room("gap"):
-            if (case := inquiry.study.find(question, is_gap, [True])) is None:
+            if (case := inquiry.study.find(question, is_new, [True])) is None:
                 return
-            encoding = inquiry.study.encodings(True)[0]
-            states = _states(inquiry, step, inquiry.run(case)) if isinstance(step, Decision) else {}
-            known.append(every(_is_in(encoding, test, truth) for test, truth in states.items()))
-
-            def is_same(other: Case, states: dict[Condition, bool | None] = states) -> bool:
-                memory, evaluate = inquiry.run(other), inquiry.run.evaluator.evaluate
-                return is_gap(other) and all(evaluate(x, memory) is y for x, y in states.items())
-
-            witness = inquiry.witness(case, is_same)
+            is_ranked = isinstance(inquiry.study.encodings(True)[0].ruling(goal), Contest)
+            seen.append(_states(inquiry, goal, inquiry.run(case)) if is_ranked else {})
+            witness = inquiry.witness(case, lambda x: is_gap(x) and is_marked(x, seen[-1]))
             message = f"{_cause(inquiry, goal, inquiry.run(witness[0]))} {describe(witness[1])}"
             inquiry.report("gap", message, goal, (), witness)
 
@@ -140,8 +143,9 @@ def _is_peaceful(voter: Contest, encoding: Encoding) -> bool:
     return refutes(encoding.space, voter.overlap)
 
 
-def _states(inquiry: Inquiry, step: Decision, memory: Memory) -> dict[Condition, bool | None]:
-    """What marks out one gap: a test that fails for each false rule, and the rules in play."""
+def _states(inquiry: Inquiry, goal: str, memory: Memory) -> _States:
+    """What marks out one gap: the rules in play or, if there is none, a failed test of each."""
+    (step,) = inquiry.decisions(goal)
     evaluate, states = inquiry.run.evaluator.evaluate, {}
     for rule in step.listed(step.in_play(memory)[1]):
         states[rule.condition] = evaluate(rule.condition, memory)

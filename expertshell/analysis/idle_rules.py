@@ -44,6 +44,7 @@ class Audit:
         self._run = inquiry.run.answered if is_direct else inquiry.run
         self._firings: dict[int, Memory] = {}  # by rule number, a case in which it fires
         self._needed: set[int] = set()
+        self._losers = 0  # the rules of the decision in hand that never win
         self.live: list[Rule] = []
 
     def examine_firing(self) -> None:
@@ -70,7 +71,7 @@ class Audit:
         """From the weakest rule up, as if those found redundant were gone."""
         inquiry, live = self._inquiry, {rule.number for rule in self.live}
         for decision in inquiry.decisions(self._name):
-            removed = 0
+            removed = self._losers = 0
             for position, rule in enumerate(decision.rules):
                 is_cleared = rule.number in self._needed and not removed
                 if rule.number in live and not is_cleared and not outer_variables(rule.terms):
@@ -143,15 +144,26 @@ class Audit:
             start = start if rule.is_default else f"wherever rule {rule.label} holds,"
             message = f"{start} a stronger rule, such as rule {victor.label}, stands in its way"
             inquiry.report("never_wins", message, self._name, [rule])
+            self._losers |= 1 << position
             return False
         if not inquiry.has_room("conflict"):
             inquiry.notes["among so many conflicts, redundant rules were not looked for"] = None
             return False
         if _is_needed(decision, position, removed, win) or not _has_peers(decision, rule):
             return False
-        return inquiry.has_room("redundant_rule") and self._repeats(
-            decision, position, removed, win
-        )
+        # The advice must hold whether or not the author removes the rules that never win.
+        masks = dict.fromkeys([removed, removed | self._losers])
+        if not inquiry.has_room("redundant_rule") or any(
+            self._matters(decision, position, mask) for mask in masks
+        ):
+            return False
+        cover = self._without(decision, removed | self._losers | 1 << position).decide(win).rule
+        message = f"removing rule {rule.label} changes no decision"
+        message += f" of voter {rule.voter}" if rule.voter else ""
+        message += f": others, such as rule {cover.label}, say the same" if cover else ""
+        message += "; but its SUPPORT counts in scores and estimates" if rule.support else ""
+        inquiry.report("redundant_rule", message, self._name, [rule])
+        return True
 
     def _win(self, decision: Decision, position: int) -> Memory | None:
         rule = decision.rules[position]
@@ -171,14 +183,14 @@ class Audit:
 
         return self._seek(rule, question, wins, (True, False))
 
-    def _repeats(self, decision: Decision, position: int, removed: int, win: Memory) -> bool:
-        inquiry, rule, everything = self._inquiry, decision.rules[position], len(decision.rules)
-        masks = removed, removed | 1 << position
-        kept = (decision.listed(((1 << everything) - 1) & ~mask) for mask in masks)
-        before, after = (
-            Decision(inquiry.run.evaluator, decision.attribute, [x for x in rules if x.number])
-            for rules in kept
-        )
+    def _without(self, decision: Decision, removed: int) -> Decision:
+        rules = decision.listed(((1 << len(decision.rules)) - 1) & ~removed)
+        written = [rule for rule in rules if rule.number]
+        return Decision(self._inquiry.run.evaluator, decision.attribute, written)
+
+    def _matters(self, decision: Decision, position: int, removed: int) -> bool:
+        rule, masks = decision.rules[position], (removed, removed | 1 << position)
+        before, after = (self._without(decision, mask) for mask in masks)
 
         def question(encoding: Encoding) -> Formula:
             one, other = (Contest(encoding, decision, mask) for mask in masks)
@@ -194,15 +206,7 @@ class Audit:
             is_alone = rule.support and before.listed(before.in_play(memory)[1]) == [rule]
             return bool(is_alone) or _verdict(before, memory) != _verdict(after, memory)
 
-        if inquiry.study.find(question, matters) is not None:
-            return False
-        cover = after.decide(win).rule
-        message = f"removing rule {rule.label} changes no decision"
-        message += f" of voter {rule.voter}" if rule.voter else ""
-        message += f": others, such as rule {cover.label}, say the same" if cover else ""
-        message += "; but its SUPPORT counts in scores and estimates" if rule.support else ""
-        inquiry.report("redundant_rule", message, self._name, [rule])
-        return True
+        return self._inquiry.study.find(question, matters) is not None
 
 
 def _verdict(decision: Decision, memory: Memory) -> object:

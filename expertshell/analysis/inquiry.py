@@ -13,7 +13,7 @@ from expertshell.engine.decision import Decision
 from expertshell.engine.program import Program
 from expertshell.engine.voting import Election
 from expertshell.language.printer import Printer
-from expertshell.model.errors import Span
+from expertshell.model.errors import InputError, Span
 from expertshell.model.names import listing
 from expertshell.model.rules import Rule
 
@@ -72,8 +72,9 @@ class Inquiry:
         """If the question is not answered, that is a finding. `{}` stands for the rules or name."""
         try:
             yield
-        except UnsureError as error:
-            self._doubts.setdefault((question, name, str(error)), []).extend([rule] if rule else [])
+        except (UnsureError, InputError) as error:
+            reason = f"in one case, {error.message}" if type(error) is InputError else str(error)
+            self._doubts.setdefault((question, name, reason), []).extend([rule] if rule else [])
 
     def result(self) -> Check:
         doubts = Counter(reason for _, _, reason in self._doubts)

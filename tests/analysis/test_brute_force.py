@@ -73,7 +73,8 @@ def test_redundant_rules_can_all_be_removed_and_no_other_can():
         removals += len(spare)
 
         idle = {x.rules[0] for x in findings if x.kind in ("never_fires", "never_wins")}
-        for rule in (x for x in ranked if x.label not in spare | idle):
+        shadowed = {x.name for x in about(findings, "never_wins")}
+        for rule in (x for x in ranked if x.label not in spare | idle and x.target not in shadowed):
             others = [x for x in kept if x is not rule]
             has_peer = any(x.conclusion == rule.conclusion for x in others)
             if has_peer and not rule.support and not rule.is_default:

@@ -83,3 +83,9 @@ def test_a_search_that_runs_out_of_time_says_so():
 def test_a_question_that_makes_no_sense(arguments):
     with pytest.raises(expertshell.Error):
         parse(CREDIT).run(SOUND).smallest_change(*arguments)
+
+
+def test_text_is_changed_to_a_word_from_the_facts():
+    kb = parse("ASK who: text\nRELATION member(a)\nIF member(who) THEN ok")
+    result = kb.run({"who": "bob"}, [("member", "ann")])
+    assert result.smallest_change("ok").answers == {"who": "ann"}

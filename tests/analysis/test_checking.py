@@ -138,3 +138,13 @@ def test_one_slip_among_many_leaves_is_found():
     text = "ASK x: number FROM 0 TO 519\nGOAL g: p | q\n" + "\n".join(steps)
     assert found(text) == []
     assert only(text.replace("x < 301", "x ≤ 301"), "conflict").witness == {"x": 301}
+
+
+def test_a_rule_that_never_wins_does_not_make_another_redundant():
+    rules = "IF x > 1 ∧ b THEN high\nIF ¬(x > 1 ∧ b) THEN low\nOTHERWISE high"
+    assert found(HEAD + rules) == [("never_wins", 6)]
+
+
+def test_a_gap_among_facts_is_listed_once():
+    kinds = found("RELATION age(who, n: number)\nGOAL g: number\nIF age(?w, ?n) THEN g = ?n")
+    assert kinds == [("gap", 2), ("not_analysed", 2)]
