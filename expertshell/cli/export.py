@@ -56,7 +56,7 @@ def export(
         hint = "For the rules in JSON, write --to json." if json else "Name a table with it."
         raise InputError(f"--{name} goes with --verify", hint)
     kb = api.load(base)
-    tables = {x: locate_table(x) for x in (like, verify) if x and x != _NO_TABLE}
+    tables: dict[str, Any] = {x: locate_table(x) for x in (like, verify) if x and x != _NO_TABLE}
     _spare(path, [locate_base(base), *tables.values()])
     options: dict[str, Any] = {"dialect": dialect, "table": table}
     options = {name: value for name, value in options.items() if value is not None}

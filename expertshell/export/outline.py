@@ -142,7 +142,8 @@ class Outline:
 
     def _refuse_relations(self, needed: set[str]) -> None:
         hint = "Export it to clips, or run it with `expertshell predict --facts`."
-        for source in (*self.base.rules, *self.base.attributes):
+        sources: list[Rule | Attribute] = [*self.base.rules, *self.base.attributes]
+        for source in sources:
             if isinstance(source, Rule):
                 name, roots = source.target, [source.condition, *source.terms]
             else:

@@ -171,7 +171,7 @@ def _is_same(expected: Any, found: Any) -> bool:
 
 
 def _table_samples(base: RuleBase, table: "Table", as_written: bool) -> Iterator[Sample]:
-    """An export that reads cells gets them as they are written; any other, the valid rows' values."""
+    """An export that reads cells gets them as written; any other, the valid rows' values."""
     from expertshell.tables import encode
 
     needed = ancestry(base, base.goals)

@@ -67,7 +67,7 @@ TYPED = [
         "ticked": ("DOUBLE", [1.0, 0.0, 0.5, NAN]),
     },
     {
-        "n": ("FLOAT4", [struct.unpack("f", struct.pack("f", 0.1))[0], 16777216.0, NAN]),
+        "n": ("REAL", [struct.unpack("f", struct.pack("f", 0.1))[0], 16777216.0, NAN]),
         "flag": ("DOUBLE", [1.0, 0.0, 10.0, NAN]),
     },
 ]

@@ -82,10 +82,11 @@ class Queries:
         rng = random.Random(0)
         numbers = [rng.random() * 10 ** rng.randint(-30, 30) for _ in range(60)]
         numbers += [0.1, 1e-7, 1e22, 1e23, 2.0**53, 8.41e21, 0.000502, 0.002877, 1e300]
-        rules = "".join(f"IF x = {x!r} THEN y = {-x!r}\n" for x in numbers)
+        numbers += [rng.random() * 1e-300 for _ in range(8)]
+        rules = "".join(f"IF x = {x!r} THEN y = {-max(x, 1e-99)!r}\n" for x in numbers)
         kb = expertshell.parse(f"ASK x: number\nGOAL y: number\n{rules}")
         assert rows(kb, dialect, {"x": ("DOUBLE", numbers)}) == [
-            (x, -x, "decided") for x in numbers
+            (x, -max(x, 1e-99), "decided") for x in numbers
         ]
 
     def test_the_tables_own_columns_come_back_whatever_their_names(self, dialect):

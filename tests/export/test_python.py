@@ -60,7 +60,7 @@ def test_cells_are_read_as_predict_reads_them(imported):
 
 def test_values_without_a_type_are_compared_as_the_shell_does():
     cases = exact.crossed("ab", *[["Ann", " ann", "42", 42.0, None]] * 2)
-    assert_agrees(expertshell.parse("IF a = b THEN twins"), "python", cases)
+    assert_agrees(expertshell.parse("ASK a: any\nASK b: any\nIF a = b THEN twins"), "python", cases)
 
 
 def test_keys_match_as_in_a_run(imported):

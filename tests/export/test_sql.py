@@ -43,7 +43,11 @@ def test_given_the_columns_inputs_find_theirs_and_goals_avoid_them():
     ("text", "dialect", "message"),
     [
         (FAMILY, "sqlite", r"SQLite cannot express a relation \(rule 1\)"),
-        ("RULE same: IF a = b THEN twins", "duckdb", r"a value without a type \(rule same\)"),
+        (
+            "ASK a: any\nASK b: any\nRULE same: IF a = b THEN twins",
+            "duckdb",
+            r"a value without a type \(rule same\)",
+        ),
         ("IF round(a, b) > 1 THEN big", "spark", r"rounding to a computed .* \(rule 1\)"),
         ('IF a = "\\u0000" THEN odd', "postgres", r"a null character in it \(a\)"),
         ("ASK a: number\nASK A: number\nGOAL y = a + A", "duckdb", r"differ only in case \(A\)"),

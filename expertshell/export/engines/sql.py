@@ -6,6 +6,7 @@ variable EXPERTSHELL_POSTGRES names, and nothing is left in it.
 
 import json
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from datetime import date
@@ -17,7 +18,7 @@ from expertshell.engine.decision import within
 from expertshell.export.outline import answer
 from expertshell.export.sql import write_sql
 from expertshell.export.sql.dialects import Dialect, find_dialect
-from expertshell.export.sql.query import table_path
+from expertshell.export.sql.query import SPARK_ITERATIONS, table_path
 from expertshell.model.base import RuleBase
 from expertshell.model.dependencies import ancestry
 from expertshell.model.domains import Choice, Text
@@ -47,6 +48,7 @@ def run(
     if schema or columns is not None:  # the same steps, over a table that can be made here
         text, name = write_sql(base, dialect), "cases"
     needed = ancestry(base, base.goals)
+    cells: dict[str, tuple[str, Sequence[Any]]]
     cells = {x: _typed([case.get(x) for case in cases]) for x in base.inputs if x in needed}
     # Engines owe no order, so each row has its number.
     cells["(number)"] = "BIGINT", range(len(cases))
@@ -66,7 +68,7 @@ def execute(sql: Dialect, query: str, table: str, columns: Columns) -> Rows:
     except ExportError:
         raise
     except Exception as error:  # each library has errors of its own
-        cause = str(error).strip().partition("\n")[0][:300]
+        cause = " ".join(str(error).strip().splitlines()[:2])[:300]
         raise ExportError(f"{sql.title} could not run the export: {cause}") from error
 
 
@@ -142,14 +144,16 @@ def _postgres(sql: Dialect, query: str, table: str, columns: Columns) -> Rows:
 
 @cache
 def local_spark() -> Any:
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     builder = _library("pyspark.sql", "pyspark").SparkSession.builder.master("local[1]")
-    settings = {"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}
-    settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
-    return builder.config(map=settings | {"spark.log.level": "OFF"}).getOrCreate()
+    quiet = {"ui.enabled": "false", "ui.showConsoleProgress": "false", "log.level": "OFF"}
+    return builder.config(map={f"spark.{name}": x for name, x in quiet.items()}).getOrCreate()
 
 
 def _spark(sql: Dialect, query: str, table: str, columns: Columns) -> Rows:
     spark = local_spark()
+    spark.conf.set("spark.sql.analyzer.maxIterations", SPARK_ITERATIONS)
     kinds = (kind.replace("TEXT", "STRING") for kind, _ in columns.values())
     schema = ", ".join(f"c{number} {kind}" for number, kind in enumerate(kinds))
     spark.createDataFrame(_rows(columns), schema).toDF(*columns).createTempView(table)

@@ -59,8 +59,10 @@ _RULER = "# " + "-" * 98
 def write_python(base: RuleBase) -> str:
     own = _Writer(Outline(base, "Python")).code()
     used = {x.id for x in ast.walk(ast.parse(own)) if isinstance(x, ast.Name)}
-    imports, shared = bundle((x.__name__, name) for x in (runtime, domains) for name in used)
-    imports += "\nfrom functools import cache"
+    modules = runtime.__name__, domains.__name__
+    imports, shared = bundle(
+        [(x, name) for x in modules for name in used], {"functools": {"cache"}}
+    )
     divider = f"{_RULER}\n# How expertshell reads values and weighs rules.\n{_RULER}"
     return f"{_OPENING}\n\n{imports}\n\n\n{own}\n\n\n{divider}\n\n{shared}\n"
 
@@ -76,7 +78,8 @@ class _Writer:
         if any(isinstance(step, Certainty) for step in outline.steps):
             steps.append("beliefs = {name: {} for name in types}")
         steps += [line for step in outline.steps for line in self.step(step)]
-        invalid, answers = {}, {}
+        invalid: dict[str, str] = {}
+        answers: dict[str, str] = {}
         for goal, (value, status) in outline.keys().items():
             answer = f"answers[{literal(goal)}]"
             invalid |= {value: "None", status: '"invalid"'}

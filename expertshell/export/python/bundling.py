@@ -5,7 +5,7 @@ An exported module thereby reads values and computes with the shell's own code.
 
 import ast
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module
 from typing import NamedTuple
@@ -29,11 +29,11 @@ class Bundle(NamedTuple):
     code: str
 
 
-def bundle(wanted: Iterable[tuple[str, str]]) -> Bundle:
+def bundle(wanted: Iterable[tuple[str, str]], also_import: Mapping[str, set[str]]) -> Bundle:
     """The source of each (module, name), and of all that it uses. Unknown names are skipped."""
     seen, stack = set(), list(wanted)
     chosen: dict[str, set[Definition]] = {}
-    outside: dict[str, set[str]] = {}
+    outside = {source: set(names) for source, names in also_import.items()}
     while stack:
         if (entry := stack.pop()) in seen:
             continue

@@ -14,7 +14,7 @@ from expertshell.export.sql.sheet import UnfitError, batches, case, grouped, joi
 from expertshell.export.sql.terms import Terms
 from expertshell.export.sql.voting import Count
 from expertshell.model.base import RuleBase
-from expertshell.model.domains import Choice, Date, Domain, Number
+from expertshell.model.domains import Choice, Date, Domain, Number, Unlisted
 from expertshell.model.errors import InputError
 from expertshell.model.names import Vocabulary, suggestion
 
@@ -32,18 +32,7 @@ def write_sql(
     query, writer = Query(sql, table), _Writer(Outline(base, sql.title), sql)
     cells = writer.read_inputs(columns)
     outputs = writer.outputs(columns or ())
-    opening = f"-- Rules exported by expertshell for {sql.title}. NULL stands for unknown."
-    return f"{opening}\n{query.text(writer.sheet, cells, outputs)}"
-
-
-def stored_as(domain: Domain) -> str:
-    """The type of a goal's column, where it is not that of the goal's value within the query."""
-    kinds = set(map(type, domain.values)) if isinstance(domain, Choice) else {str}
-    if isinstance(domain, Choice) and domain.unlisted == "other":
-        return ""
-    if kinds == {int}:
-        return "integer" if max(abs(x) for x in domain.values) < 1 << 63 else ""  # type: ignore[union-attr, arg-type]
-    return "double" if kinds <= {int, float} else "date" if isinstance(domain, Date) else ""
+    return query.text(writer.sheet, cells, outputs)
 
 
 class _Writer:
@@ -90,12 +79,23 @@ class _Writer:
             with self.terms.blaming(attribute):
                 self._check_outputs(keys)
             value, status, _ = answers[goal]
-            kind = stored_as(attribute.domain)
-            value = case([(x, "NULL") for x in faults], self.sql(kind, value) if kind else value)
-            is_float = kind == "double" or isinstance(attribute.domain, Number)
-            outputs[keys[0]] = Output(value, is_float)
+            value, is_float = self._stored(value, attribute.domain)
+            outputs[keys[0]] = Output(case([(x, "NULL") for x in faults], value), is_float)
             outputs[keys[1]] = Output(case([(x, "'invalid'") for x in faults], status))
         return outputs
+
+    def _stored(self, value: str, domain: Domain) -> Output:
+        """Within the query dates and choices are text. A list of numbers comes out as numbers."""
+        if isinstance(domain, Date):
+            return Output(self.sql("date", value))
+        if isinstance(domain, Choice) and domain.unlisted is not Unlisted.OTHER:
+            numbers = [x for x in domain.values if isinstance(x, int | float) and abs(x) < 1 << 63]
+            if numbers == list(domain.values) and all(type(x) is int for x in numbers):
+                return Output(self.sql("integer", value))
+            if numbers == list(domain.values):
+                pairs = ((self.terms.literal(x, domain), self.sql.number(x)) for x in numbers)
+                return Output(case(pairs, subject=value), is_float=True)
+        return Output(value, isinstance(domain, Number))
 
     def _answer(self, step: Step) -> Answer:
         attribute, terms = step.attribute, self.terms

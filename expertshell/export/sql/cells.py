@@ -99,9 +99,9 @@ class Reader:
         plain = "".join(map(fold, words))
         forms = {y for x in plain for y in (x.upper(), x.title())} | set("".join(words))
         forms |= {x for x in "ßς" if fold(x) in plain}
-        letters = sorted(x for x in forms if len(x) == 1 and not x.isascii() and not x.isspace())
+        letters = sorted(x for x in forms if len(x) == 1 and not x.isascii())
         lowered = str.lower if self.sql.has_unicode_case else str
-        return {x: fold(x) for x in letters if fold(x) != lowered(x)}
+        return {x: fold(x) or " " for x in letters if fold(x) != lowered(x)}
 
     def _measure(self, name: str, cell: str, domain: Number | Date) -> Reading:
         text = self.sql("trim", self.sql("text", cell))

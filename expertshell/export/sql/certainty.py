@@ -103,7 +103,7 @@ class Weigher:
         ends, one = [], self.sql.number(1)
         for end, on_clash in zip(_ENDS, ("-1", "0", "1"), strict=True):
             keys = [_key(side, value, end) for side in ("for", "against")]
-            pro, contra = (tally[key] if key in tally else one for key in keys)
+            pro, contra = (tally.get(key, one) for key in keys)
             doubt = f"NULLIF(1 - (1 - {self.sql.extreme('max', [pro, contra])}), 0)"
             factor = f"COALESCE(((1 - {pro}) - (1 - {contra})) / {doubt}, 0)"
             scaled = self.sheet.shared(f"{factor} * 1e12 + 0.5", f"{tally.title} scaled")

@@ -64,11 +64,11 @@ class Tally:
     def __contains__(self, name: str) -> bool:
         return name in self._columns
 
-    def truth(self, name: str) -> str:
-        return self._columns.get(name, self.terms.false)
+    def get(self, name: str, default: str) -> str:
+        return self._columns.get(name, default)
 
     def __getitem__(self, name: str) -> str:
-        return self._columns.get(name) or self.terms.sql.number(0)
+        return self.get(name, self.terms.sql.number(0))
 
     def _case(self, arms: list[tuple[str, str]]) -> str:
         for number, (test, value) in enumerate(arms):
@@ -108,14 +108,18 @@ class Contest:
         is_covered = self.entries[-1].rule.is_default  # so that some rule is always true
         top = self.top if is_covered else f"COALESCE({self.top}, {entry.rank})"
         tests += [f"{top} >= {entry.rank}"] * (entry.rank > 1)
+        if entry.rule.support and len(tests) > 1:  # each class will ask again
+            return self.terms.sheet.named(" AND ".join(tests), f"rule {entry.rule.label} in play")
         return " AND ".join(tests)
 
     def _entry(self, rule: Rule, rank: int) -> Entry:
         holds = self.terms.premise(rule)
         with self.terms.blaming(rule):
-            value = self.terms.value(rule.terms[0], self.attribute)
-        if not isinstance(rule.terms[0], Constant):
-            value = self.terms.sheet.add(f"rule {rule.label} value", value)
+            if isinstance(term := rule.terms[0], Constant):
+                value = self.terms.literal(term.value, self.attribute.domain)
+            else:
+                formula = self.terms.value(term, self.attribute)
+                value = self.terms.sheet.add(f"rule {rule.label} value", formula)
         return Entry(rule, rank, holds, value)
 
     def _weigh(self, entries: Sequence[Entry]) -> None:
@@ -205,7 +209,7 @@ class Contest:
         is_decided = f"{self.top} IS NOT NULL AND NOT {tally['has rival']}"
         firm = tally.set("decided", case([(is_decided, self.lead)]))
         value, arms = firm, [(f"{firm} IS NOT NULL", "'decided'")]
-        is_conflict = f"{tally.truth('has clash')} AND {self.best} = {self.top}"
+        is_conflict = f"{tally['has clash']} AND {self.best} = {self.top}"
         arms += [(is_conflict, "'conflict'")] * ("has clash" in tally)
         if "has support" in tally:
             arms.append((f"{(estimate := self._estimate())} IS NOT NULL", "'estimated'"))

@@ -74,6 +74,8 @@ class Dialect:
             return f"({text}::FLOAT8)" if text.startswith("-") else f"{text}::FLOAT8"
         if self.name != "sqlite":
             return text if "e" in text else f"{text.removesuffix('.0')}e0"
+        if 0 < abs(number) < 1e-250:  # SQLite reads these less exactly still
+            return f"({self.number(number * 2.0**400)} / {self.number(2.0**400)})"
         # SQLite rounds twice as it reads, which matters if the digits fall between two floats.
         error = abs(Fraction(text) - Fraction(number)) / Fraction(math.ulp(number))
         below_is_nearer = abs(math.frexp(number)[0]) == 0.5
@@ -182,10 +184,10 @@ _SPARK = {
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
-        Dialect("sqlite", "SQLite", _SQLITE, "LIMIT -1 OFFSET 0", 1000, has_unicode_case=False),
-        Dialect("duckdb", "DuckDB", _DUCKDB, "", 1000),
-        Dialect("postgres", "PostgreSQL", _POSTGRES, "OFFSET 0", 1000, has_unicode_case=False),
-        Dialect("spark", "Spark", _SPARK, "", 1000),
+        Dialect("sqlite", "SQLite", _SQLITE, "LIMIT -1 OFFSET 0", 980, has_unicode_case=False),
+        Dialect("duckdb", "DuckDB", _DUCKDB, "", 980),
+        Dialect("postgres", "PostgreSQL", _POSTGRES, "OFFSET 0", 980, has_unicode_case=False),
+        Dialect("spark", "Spark", _SPARK, "", 150),
     )
 }
 

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from expertshell.export.sql.dialects import Dialect
-from expertshell.export.sql.sheet import Column, Sheet, Step, indented, pieces, uses
+from expertshell.export.sql.sheet import Column, Sheet, Step, batches, indented, pieces, uses
 from expertshell.model.errors import InputError, LimitError
 
+SPARK_ITERATIONS = 10_000  # its analyser takes a few for each step, and by default stops at 100
+
+_NESTED = 10
 _MOST_COLUMNS = 1600  # PostgreSQL's limit, and the lowest
 _PACKED = 120  # SQLite's functions take 127 arguments
 _ROW = "(row)"  # no column of the sheet has parentheses in its name
@@ -42,9 +45,27 @@ class Query:
             row = "STRUCT(*)" if self.sql.name == "spark" else self.source
             origin = f"FROM {self.table} AS {self.source}"
             opening = _select([f"{row} AS {quote(_ROW)}", *first], origin)
-        bodies = [opening, *(self._step(x, number) for number, x in enumerate(steps))]
-        named = (f"{self.prefix}_{number} AS (\n{body}\n)" for number, body in enumerate(bodies))
-        return self._around("WITH " + ", ".join(named), f"FROM {self.prefix}_{len(steps)}", outputs)
+        # Two planners take cubic time over a long row of named steps, so several go into one.
+        is_long = self.sql.name in ("postgres", "spark") and len(steps) > 2 * _NESTED
+        kind = "AS MATERIALIZED" if is_long and self.sql.name == "postgres" else "AS"
+        bodies = [opening]
+        for batch in batches(steps, _NESTED if is_long else 1):
+            body, origin = "", f"{self.prefix}_{len(bodies) - 1}"
+            for step in batch:
+                body = self._step(step, origin)
+                origin = f"(\n{body}\n  ) AS earlier"
+            bodies.append(body)
+        named = (
+            f"{self.prefix}_{number} {kind} (\n{body}\n)" for number, body in enumerate(bodies)
+        )
+        last = f"FROM {self.prefix}_{len(bodies) - 1}"
+        return self._heading(len(steps)) + self._around("WITH " + ", ".join(named), last, outputs)
+
+    def _heading(self, steps: int) -> str:
+        heading = f"-- Rules exported by expertshell for {self.sql.title}. NULL means unknown.\n"
+        if self.sql.name == "spark" and steps > 2 * _NESTED:
+            heading += f"-- First: SET spark.sql.analyzer.maxIterations = {SPARK_ITERATIONS}\n"
+        return heading
 
     def _around(self, steps: str, last: str, outputs: Mapping[str, Output]) -> str:
         quote = self.sql.identifier
@@ -73,10 +94,10 @@ class Query:
         opening = _select(columns, f"FROM {self.table} AS source CROSS JOIN JSON_EACH((", "")
         return f"{opening}\n{steps}\n{_select([f'JSON_ARRAY({array})'], last, '')}\n)) AS answer\n"
 
-    def _step(self, step: Step, previous: int) -> str:
+    def _step(self, step: Step, origin: str) -> str:
         kept = ["*"] if step.kept is None else list(map(self.sql.identifier, step.kept))
         columns = [", ".join(kept)] * bool(kept) + list(map(self._column, step.added))
-        return _select(columns, f"FROM {self.prefix}_{previous} {self.sql.fence}".strip())
+        return _select(columns, f"FROM {origin} {self.sql.fence}".strip())
 
     def _column(self, column: Column) -> str:
         # Spark would fill in ${…} even here.

@@ -110,7 +110,7 @@ class Terms:
             return self.literal(within(attribute, node.value), target)
         if isinstance(source, Number | Date) and type(source) is type(target):
             text = self._arithmetic.expression(node)
-            return text if target == type(source)() else self.reader.within(text, target)  # type: ignore[arg-type]
+            return text if target == type(source)() else self.reader.within(text, target)
         if isinstance(source, Number | Date):
             if not isinstance(target, Choice) or target.unlisted is Unlisted.OTHER:
                 raise UnfitError("a computed value for an open list", "List all its values.")
@@ -137,6 +137,8 @@ class Terms:
         return reading.value
 
     def literal(self, value: Value | None, domain: Domain) -> str:
+        if domain == Anything():
+            raise _untyped()
         if value is not None:
             return self.reader.literal(value, domain)
         kind = {Number: "double", Boolean: "boolean"}.get(type(domain), "text")

@@ -1,16 +1,17 @@
 """Voters in SQL: the count, and whether the open voters could still turn it."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from expertshell.engine.voting import Election
 from expertshell.export.sql.decisions import Answer, Contest, Entry, Tally
-from expertshell.export.sql.sheet import batches, case, grouped, joined
+from expertshell.export.sql.sheet import Item, batches, case, grouped, joined
 from expertshell.export.sql.terms import Terms
 from expertshell.model.values import Value, show
 
 # Past so many rules, testing them a second time takes fewer columns than carrying them along.
 _CARRIED = 400
-_VOTERS = 10  # added up at a time
+_COLUMNS = 1000  # about so many go to the voters that are counted together
 
 
 class Ballot(NamedTuple):
@@ -25,7 +26,9 @@ class Count:
         self.terms, self.election, self.sql = terms, election, terms.sql
         self.tally = Tally(terms, election.attribute.name, election.attribute.domain)
         self.ballots: list[Ballot] = []
-        for voters in batches(election.voters, _VOTERS):
+        most_rules = max(len(decision.rules) for _, decision in election.voters)
+        self.together = max(1, _COLUMNS // (2 * most_rules + 3 * len(election.classes) + 10))
+        for voters in self._in_turn(election.voters):
             ballots = [self._ballot(x.weight, Contest(terms, rules, x.name)) for x, rules in voters]
             self.ballots += ballots
             self._add(ballots)
@@ -48,6 +51,12 @@ class Count:
         return Answer(
             value, status, tally.set("decided", case([(f"{status} = 'decided'", leader)]))
         )
+
+    def _in_turn(self, voters: Sequence[Item]) -> Iterator[Sequence[Item]]:
+        """Each batch is done with before the next begins, so that its columns can be dropped."""
+        for batch in batches(voters, self.together):
+            yield batch
+            self.terms.sheet.stage += len(voters) > self.together
 
     def _ballot(self, weight: float, contest: Contest) -> Ballot:
         own, status = contest.tally, contest.answer.status
@@ -91,7 +100,7 @@ class Count:
         """Whether the leader wins even if each open voter does its worst, or abstains."""
         tally, classes = self.tally, self.election.classes
         is_carried = sum(len(x.contest.entries) for x in self.ballots) <= _CARRIED
-        for ballots in batches(self.ballots, _VOTERS):
+        for ballots in self._in_turn(self.ballots):
             gains = [(x.weight, self._gains(x, leader, is_carried)) for x in ballots]
             for name in (f"gain {show(rival)}" for rival in classes):
                 tally.add(name, "+", (f"{weight} * {x[name]}" for weight, x in gains if name in x))
