@@ -48,9 +48,11 @@ def assert_decides_alike(kb, to, cases, slack=0):
     """To the last bit, and with nothing withheld that the shell decides."""
     parsed(kb, to)
     results = [kb.run(case, estimate=False) for case in cases]
-    expected = [{goal: result[goal] for goal in kb.base.goals} for result in results]
-    if slack:
-        expected = [pytest.approx(answer, rel=slack, abs=0) for answer in expected]
+
+    def near(value):
+        return pytest.approx(value, rel=slack, abs=0) if type(value) is float else value
+
+    expected = [{goal: near(result[goal]) for goal in kb.base.goals} for result in results]
     assert answers(kb, to, cases) == expected
 
 
