@@ -54,6 +54,11 @@ class Answers:
             if runner.given is None:
                 space.facts |= {fact: space.flag() for fact in candidate_facts(runner.base)}
 
+    def roundable(self, keys: Iterable[str]) -> list[str]:
+        """All but the choices: a number on a list is a word, and the next to it may be on none."""
+        readers = self.readers
+        return [x for x in keys if not any(type(y.domain) is Choice for y in readers.get(x, ()))]
+
     def words(self, attribute: Attribute) -> list[Value]:
         listed = list(estimates.classes(attribute.domain))
         if not is_open(attribute):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from expertshell.analysis.study import Study
 from expertshell.analysis.witnesses import Case
 from expertshell.engine.voting import Election
+from expertshell.model.domains import Date, Number
 from expertshell.model.values import Value
 
 _ANSWERS_TRIED = 8  # for each input, at each step
@@ -26,7 +27,7 @@ def ascend(study: Study, start: Case, free: Iterable[str], goal: str, value: Val
     moves: list[Case] = []
     for name in free:
         answers = landmarks.around(run.base.inputs[name])
-        if isinstance(answers[0], float):
+        if isinstance(run.base.inputs[name].domain, Number | Date):
             answers = sorted(answers)
             answers = [*answers[:: len(answers) // _ANSWERS_TRIED + 1], answers[-1]]
         moves += [{name: answer} for answer in answers]

@@ -178,7 +178,7 @@ class _Climb:
         """The best change, in numbers that a person would give."""
         case = self.best or {}
         supplied = [name for name in self._changed(case) if name not in self.start]
-        case = rounded(case, self.gives, supplied)
+        case = rounded(case, self.gives, self._study.answers.roundable(supplied))
         for name in self._changed(case):
             case = self._rulers[name].natural(case, self.gives)
         return (Adjustment(x, self.start.get(x), case[x]) for x in self._changed(case))

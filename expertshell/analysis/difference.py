@@ -149,7 +149,7 @@ def _changed_facts(runners: tuple[Runner, Runner], *names: str) -> Change:
         supplied.setdefault(relation, []).append(row)
     for case in plain, plain | supplied:
         if confirms(shows, case):
-            case = rounded(case, shows)
+            case = rounded(case, shows, [x for x in supplied if x in case])
             (side, row), needed = odd_facts(case)[0], {x: y for x, y in case.items() if y != []}
             message = f"only the {side} base derives {fact_text(name, row)} {describe(needed)}"
             return Change("facts", name, message, case, needed)

@@ -177,7 +177,7 @@ class Divergence:
                 _verdict(x).basis == _verdict(y).basis for x, y in pairs
             )
 
-        case = rounded(case, is_alike)
+        case = rounded(case, is_alike, self._study.answers.roundable(case))
         outcomes = self._outcomes(case)
         needed = essentials(case, lambda other: self._stays(other, outcomes))
         readers = self._study.answers.readers

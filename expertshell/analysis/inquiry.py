@@ -64,7 +64,8 @@ class Inquiry:
         """A round case that proves the same point, and the part of it that matters."""
         needed = essentials(case, confirm)
         spare = {x: usual(y) for x, y in self.base.inputs.items() if x in case and x not in needed}
-        case = rounded(case | spare if confirms(confirm, case | spare) else case, confirm)
+        case = case | spare if confirms(confirm, case | spare) else case
+        case = rounded(case, confirm, self.study.answers.roundable(case))
         return case, essentials(case, confirm)
 
     @contextmanager

@@ -70,9 +70,9 @@ def confirms(confirm: Confirm, case: Case) -> bool:
     return False
 
 
-def rounded(case: Case, confirm: Confirm, names: Iterable[str] | None = None) -> Case:
+def rounded(case: Case, confirm: Confirm, names: Iterable[str]) -> Case:
     """The case with the roundest numbers, and the fewest facts, that still prove the point."""
-    for name in list(case if names is None else names):
+    for name in list(names):
         for simpler in _simpler(case[name]):
             if confirms(confirm, case | {name: simpler}):
                 case = case | {name: simpler}

@@ -17,6 +17,9 @@ from expertshell.model.rules import Policy
 from tests.analysis.brute import edited, every_case, finite_base, is_complete, seeds, with_rules
 from tests.generated import random_base, random_case
 
+# A witness must hold no value that its input overlooks.
+pytestmark = pytest.mark.filterwarnings("error::expertshell.model.errors.Notice")
+
 RANKED = (Policy.PRIORITY, Policy.ORDER)
 
 

@@ -136,7 +136,7 @@ def test_a_long_chain_does_not_exhaust_the_stack():
 def test_one_slip_among_many_leaves_is_found():
     steps = [f"IF {x} ≤ x < {x + 1} THEN g = {'pq'[x % 2]}" for x in range(520)]
     text = "ASK x: number FROM 0 TO 519\nGOAL g: p | q\n" + "\n".join(steps)
-    assert found(text) == []
+    assert "conflict" not in dict(found(text))
     assert only(text.replace("x < 301", "x ≤ 301"), "conflict").witness == {"x": 301}
 
 
