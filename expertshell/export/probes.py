@@ -32,7 +32,7 @@ from expertshell.model.conditions import (
     walk,
 )
 from expertshell.model.dependencies import ancestry
-from expertshell.model.domains import Boolean, Choice, Date, Number, Unlisted
+from expertshell.model.domains import Anything, Boolean, Choice, Date, Number, Unlisted
 from expertshell.model.rules import Attribute
 from expertshell.model.values import Value
 
@@ -194,6 +194,8 @@ def _pool(attribute: Attribute, cited: list[Value]) -> list[Value]:
     if isinstance(domain, Number):
         bounds = [x for x in (domain.low, domain.high) if abs(x) < 1e300]
         usual = [*bounds, 0.0, 1.0, -1.0, 2.5, 40.0, 1e3, 1e5]
+    elif isinstance(domain, Anything) and not any(isinstance(x, str) for x in cited):
+        usual = [0, 1, 2.5, 40]  # it may go into arithmetic
     elif isinstance(domain, Date):
         bounds_of_days = [x for x in (domain.low, domain.high) if date.min < x < date.max]
         usual = [*bounds_of_days, date(1970, 1, 1), date(2020, 2, 29), date(2031, 12, 31)]

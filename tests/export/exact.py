@@ -124,6 +124,9 @@ GOAL copy: LOW | high = had
 GOAL echo: text
 IF n > 1 THEN echo = town
 OTHERWISE echo = "None of it"
+GOAL guess: Low | dark
+IF n > 1 THEN guess = shade SUPPORT {Low: 0}
+OTHERWISE guess = dark SUPPORT {dark: 0}
 """
 PEER_VALUES = [["low", "high", "odd"], ["low", "mid", "Odd"], ["Dark", "a  b"], ["DARK", "A b"]]
 PEER_VALUES += [[2, 3], [1.0, 2.0], ["Low", "dark"]]

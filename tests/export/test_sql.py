@@ -20,6 +20,21 @@ def test_the_bundled_bases(name):
     assert_agrees(expertshell.load(name), "sql")
 
 
+def test_many_inputs_and_goals():
+    rules = "".join(f"IF x{n} > 0 ∧ x{n + 130} > 0 THEN y{n}\n" for n in range(130))
+    kb = expertshell.parse(rules)
+    cases = [
+        {x: [1.0, 1.0, 0.0, None][(n + row) % 4] for n, x in enumerate(kb.inputs)} for row in (0, 1)
+    ]
+    assert_agrees(kb, "sql", cases, probe=False)
+
+
+def test_goals_that_need_no_input_or_have_no_rule():
+    text = "GOAL a: 1 | 2.5\nGOAL b: number\nOTHERWISE a = 2.5"
+    for dialect in "sqlite", "duckdb":
+        assert_agrees(expertshell.parse(text), "sql", dialect=dialect)
+
+
 def test_the_query_grows_linearly_with_a_chain():
     short, long = (len(exact.chain(n).export("sql")) for n in (20, 40))
     assert long < 2.1 * short
@@ -35,6 +50,7 @@ def test_given_the_columns_inputs_find_theirs_and_goals_avoid_them():
     cursor = database.execute(query)
     assert [x[0] for x in cursor.description] == [*columns, "credit_predicted", "credit_status"]
     assert cursor.fetchone()[-3:] == ("deny", "approve", "decided")
+    assert expertshell.parse(CREDIT).verify("sql", columns=columns).agrees
     with pytest.raises(InputError, match="the table lacks debt"):
         expertshell.parse(CREDIT).export("sql", columns=["income", "dept"])
 

@@ -23,6 +23,7 @@ from expertshell.model.base import RuleBase
 from expertshell.model.dependencies import ancestry
 from expertshell.model.domains import Choice, Text
 from expertshell.model.errors import ExportError
+from expertshell.model.names import Vocabulary
 from expertshell.model.rules import Attribute
 from expertshell.model.values import show
 
@@ -45,11 +46,12 @@ def run(
 ) -> list[dict[str, Any]]:
     sql = find_dialect(dialect)
     *schema, name = table_path(table)
-    if schema or columns is not None:  # the same steps, over a table that can be made here
-        text, name = write_sql(base, dialect), "cases"
-    needed = ancestry(base, base.goals)
-    cells: dict[str, tuple[str, Sequence[Any]]]
-    cells = {x: _typed([case.get(x) for case in cases]) for x in base.inputs if x in needed}
+    if schema:  # the same query, over a table that can be temporary
+        text, name = write_sql(base, dialect, "cases", columns), "cases"
+    needed, find = ancestry(base, base.goals), Vocabulary(columns or ()).find
+    cells: dict[str, tuple[str, Sequence[Any]]] = {
+        find(x) or x: _typed([case.get(x) for case in cases]) for x in base.inputs if x in needed
+    }
     # Engines owe no order, so each row has its number.
     cells["(number)"] = "BIGINT", range(len(cases))
     rows = sorted(execute(sql, text, name, cells), key=lambda row: row[len(cells) - 1])

@@ -16,7 +16,7 @@ from expertshell.model import domains
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import Constant, Expression, Node
 from expertshell.model.domains import Choice, Domain, Unlisted
-from expertshell.model.rules import Attribute, Policy, Rule
+from expertshell.model.rules import Attribute, ClassSupport, Policy, Rule
 
 _OPENING = '''"""Rules exported by expertshell. Needs Python 3.11 or later, and nothing else.
 
@@ -133,6 +133,8 @@ class _Writer:
             if rule.support:
                 counts = (f"{literal(x)}: {count!r}" for x, count in rule.support.counts)
                 parts.append(f"support={{{', '.join(counts)}}}")
+            if isinstance(rule.support, ClassSupport) and not isinstance(rule.terms[0], Constant):
+                parts.append("is_computed=True")
             lines += self.comments(rule)
             if rule.is_default:
                 lines.append(f"yield Rule(True, {', '.join(parts)})")

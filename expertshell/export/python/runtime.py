@@ -135,6 +135,7 @@ class Rule(NamedTuple):
     value: Any
     rank: int = 1  # 1 is the strongest
     support: Any = None
+    is_computed: bool = False
 
 
 class Answer(NamedTuple):
@@ -183,10 +184,10 @@ def by_rank(domain: Domain, rules: Iterable[Rule]) -> Answer:
 
 
 def shares(domain: Domain, rules: list[Rule]) -> dict[Any, float]:
-    """Each class's share of the support. If that is nil, each rule counts once for its value."""
+    """Each class's share of the support. If that is nil, a rule counts once for a stated value."""
     totals = {x: sum(rule.support.get(x, 0) for rule in rules) for x in classes(domain)}
     if not any(totals.values()):
-        totals = {x: sum((rule.value == x) is True for rule in rules) for x in totals}
+        totals = {x: sum(not y.is_computed and y.value == x for y in rules) for x in totals}
     whole = sum(totals.values())
     return {value: total / whole for value, total in totals.items()} if whole else {}
 

@@ -59,9 +59,7 @@ class _Writer:
                 self.terms.known[attribute.name] = value
                 faults += [fault] if fault else []
             self.faults += [self.sheet.add("invalid", joined("OR", faults))] if faults else []
-        if len(self.faults) > 1:
-            self.faults = [self.sheet.add("invalid", joined("OR", self.faults))]
-        self.sheet.stage += 1
+            self.sheet.stage += 1
         return cells
 
     def outputs(self, columns: Sequence[str]) -> dict[str, Output]:

@@ -3,6 +3,7 @@
 A cell that SQL cannot read as surely as the shell does makes its row invalid.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -134,17 +135,17 @@ class Reader:
         spellings = [show(value) for value in domain.values]
         word = self.folded(name, text, spellings)
         found: dict[Value, list[str]] = {}
-        ambiguous = []
+        ambiguous, alike = [], Counter(map(fold, spellings))
         for candidate in dict.fromkeys([*map(fold, spellings), *TRUTH_WORDS, "1", "0", *_GAPS]):
             value: Value | None = read_truth(candidate)
             if isinstance(domain, Choice):
                 value = domain.find(candidate) if candidate not in SPREADSHEET_ERRORS else None
-                if sum(fold(x) == candidate for x in spellings) > 1:
+                if alike[candidate] > 1:
                     value = None
                     ambiguous += [candidate] * (candidate not in _GAPS)
             if value is not None:
                 found.setdefault(value, []).append(candidate)
-        own = [x for x in found if found[x] == [x]]
+        own = dict.fromkeys(x for x in found if found[x] == [x])
         arms = [(self._is(word, map(str, own)), word)] if own else []
         arms += [(self._is(word, found[x]), self.literal(x, domain)) for x in found if x not in own]
         is_given = self._is_given(word, _GAPS)

@@ -77,7 +77,7 @@ class Sheet:
         steps, present = [], given
         for number, layer in enumerate(layers):
             live = [name for name in present if last_use.get(name, -1) > number]
-            is_cluttered = len(present) - len(live) > max(40, len(live) // 2)
+            is_cluttered = len(present) - len(live) > min(200, max(40, len(live) // 2))
             present = [*(live if is_cluttered else present), *(x.name for x in layer)]
             steps.append(Step(live if is_cluttered else None, layer, len(present)))
         return steps
