@@ -1,5 +1,6 @@
 """Reading and writing users' files, for every reader and writer."""
 
+import json
 import os
 import shutil
 import signal
@@ -32,9 +33,10 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def read_text(path: PathLike) -> str:
-    """A file that we define to be UTF-8: rules, trees, cases."""
+    """Rules, trees or cases: in UTF-8, or in the UTF-16 that Notepad and PowerShell may write."""
+    data = read_bytes(path)
     try:
-        return read_bytes(path).decode("utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FileError(f"{path}:{line}: this is not UTF-8 text", "Save it as UTF-8.") from None

@@ -57,6 +57,11 @@ def main(arguments: list[str] | None = None) -> None:
     except Error as error:
         tell(f"error: {error}")
         sys.exit(2)
+    except KeyboardInterrupt:  # while the command was still being imported
+        sys.exit(130)
+    except MemoryError:
+        tell("error: out of memory")
+        sys.exit(2)
     except OSError as error:  # standard output is full or closed; files have their own errors
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         tell(f"error: cannot write the output: {error.strerror}")

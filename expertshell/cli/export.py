@@ -8,9 +8,9 @@ import typer
 
 from expertshell import api
 from expertshell.cli.options import Base, Force, Json, say_json, with_reading
-from expertshell.cli.products import save_product
 from expertshell.examples import locate_base, locate_table
 from expertshell.export.formats import FORMATS
+from expertshell.export.products import save_product
 from expertshell.files import PathLike, write_text
 from expertshell.language.seal import guard
 from expertshell.model.errors import FileError, InputError

@@ -6,9 +6,9 @@ import typer
 
 from expertshell import api
 from expertshell.cli.options import Base, Force, with_reading
-from expertshell.cli.products import save_product
 from expertshell.examples import locate_table
 from expertshell.export.pictures import TOP_IN_PAGE
+from expertshell.export.products import save_product
 from expertshell.model.errors import InputError
 from expertshell.screen import say, tell
 

@@ -7,8 +7,8 @@ import typer
 
 from expertshell import api
 from expertshell.cli.options import Base, Force
-from expertshell.cli.products import save_product
 from expertshell.export.pictures import TOP_IN_PICTURE, TOP_IN_TEXT
+from expertshell.export.products import save_product
 from expertshell.model.errors import InputError
 from expertshell.model.names import listing
 from expertshell.screen import say, tell

@@ -79,9 +79,9 @@ class BulkDecision:
         self._numbers = np.array([*(rule.number for rule in rules), 0], np.int32)
         self._statuses = np.array([DECIDED] * self.size + [UNDECIDED], np.uint8)
         self.supported = np.array([bool(rule.support) for rule in rules], np.bool_)
-        self.values, self._support, self._fallback = self._tabulate()
-        own = np.where(self._support.any(1, keepdims=True), self._support, self._fallback)
-        self.shares = np.vstack([normalised(own), np.zeros(own.shape[1])])
+        self._codes = {label: code for code, label in enumerate(self.labels or ())}
+        self._width = 2 if self.is_numeric else max(1, len(self._codes))
+        self.values = self._constants()
 
     @cached_property
     def _sieve(self) -> Sieve:
@@ -95,7 +95,7 @@ class BulkDecision:
 
     def quick(self, block: Block, with_scores: bool) -> tuple[Verdicts, Array]:
         first, in_doubt = self.first_possible(block)
-        scores = self.shares[first] if with_scores else None
+        scores = self._shares[first] if with_scores else None
         value = self.conclusions(block, first)
         if self.computed:
             in_doubt = in_doubt | (np.isnan(value) & (first < self.size))
@@ -148,17 +148,20 @@ class BulkDecision:
         decided = true.any(0) & ~(in_play & differs).any(0)
 
         supported = in_play.any(0) & ~in_play[~self.supported].any(0)
-        weights = in_play.T.astype(np.float64)
-        totals = weights @ self._support
-        if (empty := ~totals.any(1) & supported).any():
-            totals[empty] = weights[empty] @ self._fallback
+        totals = np.zeros((block.size, self._width))
+        if supported.any():
+            (support, fallback), weights = self._tallies, in_play.T.astype(np.float64)
+            totals = weights @ support
+            if (empty := ~totals.any(1) & supported).any():
+                totals[empty] = weights[empty] @ fallback
         scores = normalised(totals)
         if self.is_numeric:
             estimate = totals[:, 1] / np.where(supported, totals[:, 0], 1)
         else:
             estimate = likeliest(scores)
-            plain = decided & ~supported
-            scores[plain] = self._fallback[top[plain]]
+            plain = np.flatnonzero(decided & ~supported)
+            scores[plain] = 0
+            scores[plain, value[plain]] = 1
         status = np.select(
             [conflict, decided, supported], [CONFLICT, DECIDED, ESTIMATED], UNDECIDED
         )
@@ -168,28 +171,35 @@ class BulkDecision:
         )
         return Verdicts(status, value, np.where(status == DECIDED, self._numbers[top], 0), scores)
 
-    def _tabulate(self) -> tuple[Array, Array, Array]:
-        """Each rule's constant, its support, and what it counts for where all support is nil."""
-        codes = {label: code for code, label in enumerate(self.labels or ())}
-        width = 2 if self.is_numeric else max(1, len(codes))
-        support, fallback = np.zeros((self.size, width)), np.zeros((self.size, width))
+    def _constants(self) -> Array:
+        """What each rule concludes, as a column holds it."""
         values = np.full(self.size + 1, np.nan if self.is_numeric else MISSING)
         for position, rule in enumerate(self.rules):
             if isinstance(term := rule.terms[0], Constant):
-                values[position] = as_number(term.value) if self.is_numeric else codes[term.value]
-                if codes:
-                    fallback[position, codes[term.value]] = 1
+                value = term.value
+                values[position] = as_number(value) if self.is_numeric else self._codes[value]
+        return values.astype(np.float64 if self.is_numeric else code_type(len(self._codes)))
+
+    @cached_property
+    def _tallies(self) -> tuple[Array, Array]:
+        """Each rule's support, and what it counts for where all support is nil."""
+        support, fallback = np.zeros((2, self.size, self._width))
+        for position, rule in enumerate(self.rules):
+            if self._codes:
+                fallback[position, self.values[position]] = 1
             if isinstance(rule.support, MeanSupport):
                 fallback[position] = 1, rule.support.mean
                 support[position] = fallback[position] * rule.support.weight
             elif isinstance(rule.support, ClassSupport):
                 for label, count in rule.support.counts:
-                    support[position, codes[label]] = count
-        return (
-            values.astype(np.float64 if self.is_numeric else code_type(len(codes))),
-            support,
-            fallback,
-        )
+                    support[position, self._codes[label]] = count
+        return support, fallback
+
+    @cached_property
+    def _shares(self) -> Array:
+        support, fallback = self._tallies
+        own = np.where(support.any(1, keepdims=True), support, fallback)
+        return np.vstack([normalised(own), np.zeros(self._width)])
 
 
 class BulkFormula:

@@ -1,12 +1,13 @@
 """How the rules for one attribute give it a value, under the policies `priority` and `order`."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TypeAlias
 
 from expertshell.engine import estimates
 from expertshell.engine.evaluation import Evaluator, Test
-from expertshell.engine.index import RuleIndex, bits
+from expertshell.engine.index import RuleIndex, bit_set, bits
 from expertshell.engine.joins import Join
 from expertshell.engine.memory import CONFLICT, UNDECIDED, Memory, Outcome, Status
 from expertshell.model.bindings import is_relational, outer_variables
@@ -38,15 +39,16 @@ class Decision:
         self.index = RuleIndex(evaluator.base, [rule.condition for rule in self.rules])
         self.remainders = {x: all_of(tests) for x, tests in self.index.remainders.items()}
         self._tests: dict[int, Test] = {}  # each is compiled when a case first gets that far
-        self._unindexed = sum(1 << position for position in self.remainders)
-        self.unsupported = sum(1 << x for x, rule in enumerate(self.rules) if not rule.support)
+        self._unindexed = bit_set(self.remainders)
+        self.unsupported = bit_set(x for x, rule in enumerate(self.rules) if not rule.support)
         self._computed: dict[int, Conclude] = {}
-        self.concluding: dict[Value, int] = {}  # the rules that conclude each constant
+        concluding: dict[Value, list[int]] = defaultdict(list)
         for position, rule in enumerate(self.rules):
             if isinstance(term := rule.terms[0], Constant):
-                self.concluding[term.value] = self.concluding.get(term.value, 0) | 1 << position
+                concluding[term.value].append(position)
             else:
                 self._computed[position] = self._compile_conclusion(rule)
+        self.concluding = {value: bit_set(rules) for value, rules in concluding.items()}
         self._verdicts: list[_Verdict | None] = [None] * (len(self.rules) + 1)
 
     @property
@@ -133,9 +135,12 @@ class Decision:
 
     def open_names(self, memory: Memory) -> Iterator[str]:
         """What the rules in play lack, in their conditions or in their conclusions."""
-        for position in bits(self.in_play(memory)[1]):
+        in_play = self.in_play(memory)[1]
+        yield from filter(memory.lacks, self.index.tested_by(in_play))
+        for position in bits(in_play if self._computed else in_play & self._unindexed):
             rule = self.rules[position]
-            yield from self._evaluator.wanting(rule.condition, memory)
+            if position in self.remainders:
+                yield from self._evaluator.wanting(self.remainders[position], memory)
             if position in self._computed and None in self._computed[position](memory):
                 names = rule.reads() if outer_variables(rule.terms) else names_in(rule.terms[0])
                 yield from filter(memory.lacks, names)

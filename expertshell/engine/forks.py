@@ -4,16 +4,15 @@ The index costs time for every attribute, and the sieve for every rule; a descen
 level. The tree is rebuilt from the rules alone: their order does not matter, nor who wrote them.
 """
 
-from collections.abc import Iterator
 from datetime import date
 from itertools import accumulate
 from math import inf
-from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from expertshell.engine import estimates
 from expertshell.engine.decision import Decision
 from expertshell.engine.index import Interval, ValueSet, bits
+from expertshell.model.collection import without_collection
 
 MAX_DEPTH = 64
 NO_RULE = -1
@@ -25,8 +24,6 @@ class Fork(NamedTuple):
     """Rows go right if their number is at least `cut`, or their code is in `codes`."""
 
     name: str
-    left: int  # the rules on each side
-    right: int
     cut: float = inf
     codes: frozenset[int] = frozenset()
 
@@ -38,122 +35,128 @@ class Tree(NamedTuple):
     widths: dict[str, int]  # how many codes each choice has, the last for any unlisted value
 
 
-_Box = dict[str, Interval | frozenset[int]]  # where the rows at a node lie, by the names tested
+class _Parting(NamedTuple):
+    """A fork, and the rules on each side of it."""
+
+    fork: Fork
+    left: list[int]
+    right: list[int]
 
 
-class _Axis:
-    """What the rules allow of one attribute, as numbers or as codes."""
+_Box: TypeAlias = dict[str, Any]  # where the rows at a node lie, on each axis that was tested
 
-    def __init__(
-        self, decision: Decision, name: str, regions: dict[int, Interval | ValueSet]
-    ) -> None:
+
+class _NumberAxis:
+    """The interval that each rule allows. A date counts as its ordinal."""
+
+    width = 0
+
+    def __init__(self, name: str, regions: dict[int, Any]) -> None:
         self.name = name
-        self.testing = sum(1 << position for position in regions)
-        any_other = object()
-        labels = [*estimates.classes(decision.base.attribute[name].domain), any_other]
-        self.width = len(labels) if len(labels) > 1 else 0
-        self.intervals: dict[int, Interval] = {}
-        self.by_code = [0] * self.width
-        for position, region in regions.items():
-            if isinstance(region, ValueSet):
-                for code in (x for x, label in enumerate(labels) if region.admits(label)):
-                    self.by_code[code] |= 1 << position
-            else:
-                start, stop = region
-                low, high = -inf if start is None else start, inf if stop is None else stop
-                self.intervals[position] = Interval(_number(low), _number(high))
-        self._below, self._above = self._sides()
+        self.allowed = {x: _number(start, -inf) for x, (start, _) in regions.items()}
+        self._stops = {x: _number(stop, inf) for x, (_, stop) in regions.items()}
 
-    def forks(self, rules: int, positions: list[int]) -> Iterator[Fork]:
-        """The tests that no rule lies on both sides of."""
-        if self.width:
-            yield from self._grouped(rules)
-            return
-        for cut in {self.intervals[position].stop for position in positions}:
-            left, right = rules & self._below[cut], rules & self._above[cut]
-            if left and right and not left & right:
-                yield Fork(self.name, left, right, cut)
+    def part(self, rules: list[int]) -> _Parting | None:
+        """At the most even cut that no rule lies on both sides of."""
+        starts, stops = self.allowed, self._stops
+        live = sorted((x for x in rules if starts[x] < stops[x]), key=starts.__getitem__)
+        reach = list(accumulate(map(stops.__getitem__, live), max))
+        gaps = [x for x in range(1, len(live)) if reach[x - 1] <= starts[live[x]]]
+        if not gaps:  # any fork on this axis is rid of the rules that allow nothing on it
+            return self.trim(live[0], {}) if len(live) == 1 else None
+        gap = min(gaps, key=lambda x: abs(2 * x - len(live)))
+        return _Parting(Fork(self.name, starts[live[gap]]), live[:gap], live[gap:])
 
-    def trim(self, position: int, box: _Box) -> Fork | None:
-        """A test that cuts off rows which the one rule left does not cover."""
-        rule, reached = 1 << position, box.get(self.name)
-        if self.width:
-            codes = frozenset(x for x, rules in enumerate(self.by_code) if rules & rule)
-            is_inside = isinstance(reached, frozenset) and reached <= codes
-            return None if is_inside else Fork(self.name, 0, rule, codes=codes)
-        start, stop = self.intervals[position]
-        low, high = reached if isinstance(reached, Interval) else (-inf, inf)
+    def trim(self, rule: int, box: _Box) -> _Parting | None:
+        """Cut off rows which the one rule left does not cover."""
+        start, stop = self.allowed[rule], self._stops[rule]
+        low, high = box.get(self.name, (-inf, inf))
         if low < start:
-            return Fork(self.name, 0, rule, start)
-        return Fork(self.name, rule, 0, stop) if stop < high or reached is None else None
+            return _Parting(Fork(self.name, start), [], [rule])
+        is_open = stop < high or self.name not in box
+        return _Parting(Fork(self.name, stop), [rule], []) if is_open else None
 
-    def divide(self, fork: Fork, box: _Box) -> tuple[_Box, _Box]:
-        reached = box.get(self.name)
-        sides: list[Interval] | list[frozenset[int]]
-        if self.width:
-            codes = reached if isinstance(reached, frozenset) else frozenset(range(self.width))
-            sides = [codes - fork.codes, codes & fork.codes]
-        else:
-            low, high = reached if isinstance(reached, Interval) else (-inf, inf)
-            sides = [Interval(low, min(high, fork.cut)), Interval(max(low, fork.cut), high)]
-        return box | {self.name: sides[0]}, box | {self.name: sides[1]}
+    def divide(self, fork: Fork, box: _Box) -> tuple[Interval, Interval]:
+        low, high = box.get(self.name, (-inf, inf))
+        return Interval(low, min(high, fork.cut)), Interval(max(low, fork.cut), high)
 
-    def _sides(self) -> tuple[dict[float, int], dict[float, int]]:
-        """For each bound, the rules that allow something below it, and something from it up."""
-        cuts = sorted({bound for interval in self.intervals.values() for bound in interval})
-        starting, stopping = dict.fromkeys(cuts, 0), dict.fromkeys(reversed(cuts), 0)
-        for position, (start, stop) in self.intervals.items():
-            starting[start] |= 1 << position
-            stopping[stop] |= 1 << position
-        below, above = (
-            dict(zip(x, accumulate(x.values(), or_, initial=0), strict=False))
-            for x in (starting, stopping)
-        )
-        return below, above
 
-    def _grouped(self, rules: int) -> Iterator[Fork]:
+class _ChoiceAxis:
+    """The codes that each rule allows, as bits."""
+
+    def __init__(self, name: str, regions: dict[int, Any], classes: tuple[Any, ...]) -> None:
+        labels = [*classes, object()]  # the last: any other
+        self.name, self.width = name, len(labels)
+        codes = {x: _codes(x, labels) for x in set(regions.values())}
+        self.allowed = {rule: codes[region] for rule, region in regions.items()}
+
+    def part(self, rules: list[int]) -> _Parting | None:
         """Codes that share a rule must stay together. Half of such groups go right."""
-        groups: dict[int, frozenset[int]] = {}
-        for code, allowed in enumerate(self.by_code):
-            if members := allowed & rules:
-                codes = frozenset([code])
-                for other in [other for other in groups if other & members]:
-                    members, codes = members | other, codes | groups.pop(other)
-                groups[members] = codes
-        if half := list(groups)[1::2]:
-            codes = frozenset().union(*(groups[members] for members in half))
-            yield Fork(self.name, rules ^ sum(half), sum(half), codes=codes)
+        groups: list[int] = []
+        for codes in sorted({self.allowed[rule] for rule in rules} - {0}):
+            joined = sum(group for group in groups if group & codes) | codes
+            groups = [*(group for group in groups if not group & codes), joined]
+        if not (half := sum(groups[1::2])):
+            return None
+        left, right = ([x for x in rules if self.allowed[x] & side] for side in (~half, half))
+        return _Parting(Fork(self.name, codes=frozenset(bits(half))), left, right)
+
+    def trim(self, rule: int, box: _Box) -> _Parting | None:
+        codes = frozenset(bits(self.allowed[rule]))
+        is_inside = self.name in box and box[self.name] <= codes
+        return None if is_inside else _Parting(Fork(self.name, codes=codes), [], [rule])
+
+    def divide(self, fork: Fork, box: _Box) -> tuple[frozenset[int], frozenset[int]]:
+        codes = box.get(self.name, frozenset(range(self.width)))
+        return codes - fork.codes, codes & fork.codes
 
 
+@without_collection()
 def find_tree(decision: Decision) -> Tree | None:
     """None unless the rules, apart from a default, are the leaves of some tree."""
-    base, index = decision.base, decision.index
-    regions = index.known_regions()
-    classes = (estimates.classes(base.attribute[name].domain) for name in regions or ())
-    if regions is None or max(map(len, classes), default=0) > _MAX_VALUES:
+    if (axes := _axes(decision)) is None:
         return None
-    axes = {name: _Axis(decision, name, by_rule) for name, by_rule in regions.items()}
+    tested: list[set[str]] = [set() for _ in decision.rules]
+    for name, axis in axes.items():
+        for rule in axis.allowed:
+            tested[rule].add(name)
     has_default = decision.rules[0].is_default
     nodes: list[tuple[Fork | None, int]] = []
-    queue: list[tuple[int, _Box, int]] = [(index.everything ^ has_default, {}, 0)]
+    queue: list[tuple[list[int], _Box, int]] = [(list(range(has_default, len(tested))), {}, 0)]
     for rules, box, depth in queue:
-        positions = list(bits(rules))
-        tested = [axis for axis in axes.values() if rules and not rules & ~axis.testing]
-        if len(positions) > 1:
-            forks = (fork for axis in tested for fork in axis.forks(rules, positions))
-            fork = max(forks, key=lambda x: x.left.bit_count() * x.right.bit_count(), default=None)
+        shared = sorted(set.intersection(*map(tested.__getitem__, rules))) if rules else []
+        if len(rules) > 1:
+            partings = filter(None, (axes[name].part(rules) for name in shared))
+            parting = max(partings, key=lambda x: len(x.left) * len(x.right), default=None)
         else:
-            fork = next(filter(None, (axis.trim(positions[0], box) for axis in tested)), None)
-        if depth > MAX_DEPTH or (fork is None and len(positions) > 1):
+            parting = next(filter(None, (axes[name].trim(rules[0], box) for name in shared)), None)
+        if depth > MAX_DEPTH or (parting is None and len(rules) > 1):
             return None
-        if fork is None:
-            nodes.append((None, positions[0] if rules else 0 if has_default else NO_RULE))
-        else:
-            nodes.append((fork, len(queue)))
-            left, right = axes[fork.name].divide(fork, box)
-            queue += [(fork.left, left, depth + 1), (fork.right, right, depth + 1)]
+        if parting is None:
+            nodes.append((None, rules[0] if rules else 0 if has_default else NO_RULE))
+            continue
+        fork, *sides = parting
+        nodes.append((fork, len(queue)))
+        for side, reached in zip(sides, axes[fork.name].divide(fork, box), strict=True):
+            queue.append((side, box | {fork.name: reached}, depth + 1))
     return Tree(nodes, {name: axis.width for name, axis in axes.items()})
 
 
-def _number(bound: float | date) -> float:
-    return bound.toordinal() if isinstance(bound, date) else bound
+def _axes(decision: Decision) -> dict[str, _NumberAxis | _ChoiceAxis] | None:
+    if not decision.rules or (regions := decision.index.known_regions()) is None:
+        return None
+    classes = {x: estimates.classes(decision.base.attribute[x].domain) for x in regions}
+    if max(map(len, classes.values()), default=0) > _MAX_VALUES:
+        return None
+    return {
+        name: _ChoiceAxis(name, own, classes[name]) if classes[name] else _NumberAxis(name, own)
+        for name, own in regions.items()
+    }
+
+
+def _codes(region: ValueSet, labels: list[Any]) -> int:
+    return sum(1 << code for code, label in enumerate(labels) if region.admits(label))
+
+
+def _number(bound: float | date | None, otherwise: float) -> float:
+    return otherwise if bound is None else bound.toordinal() if isinstance(bound, date) else bound

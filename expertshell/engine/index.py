@@ -7,7 +7,7 @@ with one look-up and one AND for each attribute, however many rules there are.
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cached_property, reduce
 from itertools import accumulate
@@ -77,12 +77,25 @@ Region: TypeAlias = tuple[str, Interval | ValueSet]
 Regions: TypeAlias = dict[str, dict[int, Interval | ValueSet]]
 
 
+def bit_set(positions: Iterable[int]) -> int:
+    """A set of rules. Adding them to an integer one by one would copy it each time."""
+    positions = list(positions)
+    octets = bytearray(max(positions, default=0) // 8 + 1)
+    for position in positions:
+        octets[position >> 3] |= 1 << (position & 7)
+    return int.from_bytes(octets, "little")
+
+
 def bits(rules: int) -> Iterator[int]:
     """The positions in a set of rules, from the highest down."""
     while rules:
-        position = rules.bit_length() - 1
-        rules ^= 1 << position
-        yield position
+        floor = max(0, rules.bit_length() - _PAGE)  # so that each step copies a page at most
+        page = rules >> floor
+        rules ^= page << floor
+        while page:
+            position = page.bit_length() - 1
+            page ^= 1 << position
+            yield floor + position
 
 
 def region(base: RuleBase, test: Condition) -> Region | None:
@@ -167,6 +180,12 @@ class RuleIndex:
         """The same for cases with nothing unknown, if that is then all there is to the rules."""
         return None if None in self._hints.values() else self._merge(self._simple | self._hints)
 
+    def tested_by(self, rules: int) -> Iterator[str]:
+        """The attributes in the simple tests of these rules."""
+        for number, page in enumerate(self._pages):
+            own = rules >> number * _PAGE
+            yield from (name for name, testing in page.testing.items() if testing & own)
+
     def _merge(self, simple: Mapping[int, Region | None]) -> Regions:
         regions: dict[str, dict[int, Any]] = {}
         for position, tests in enumerate(self._tests):
@@ -200,19 +219,19 @@ class _Page:
             for test in map(id, tests):
                 users[test] |= rule
         uses: dict[str, list[tuple[Any, int]]] = defaultdict(list)
-        testing: dict[str, int] = defaultdict(int)  # the rules that an unknown leaves open
+        self.testing: dict[str, int] = defaultdict(int)  # the rules that an unknown leaves open
         for test, using in users.items():
             if found := simple[test]:
-                testing[found[0]] |= using
+                self.testing[found[0]] |= using
             if found := found or hints[test]:
                 uses[found[0]].append((found[1], using))
 
         self._ranges, self._choices = [], []
         for name, pairs in uses.items():
             if isinstance(pairs[0][0], Interval):
-                self._ranges.append((name, *self._sweep(pairs), testing[name]))
+                self._ranges.append((name, *self._sweep(pairs), self.testing[name]))
             else:
-                self._choices.append((name, *self._tabulate(pairs), testing[name]))
+                self._choices.append((name, *self._tabulate(pairs), self.testing[name]))
 
     def match(self, values: Mapping[str, Any]) -> tuple[int, int]:
         possible, unsure = self._everything, 0

@@ -1,6 +1,9 @@
 """Running a program on every row of a table."""
 
+import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -35,6 +38,7 @@ BulkStep: TypeAlias = BulkDecision | BulkElection | BulkFormula
 # A block's float64 column fits the second-level cache, and NumPy's cost per call is spread thin.
 _BLOCK = 1 << 16
 _CELLS = 1 << 22  # rules × rows that the thorough route weighs at a time
+_THREADS = min(4, os.cpu_count() or 1)  # NumPy lets go of the interpreter only within each call
 
 
 class Scored(NamedTuple):
@@ -55,7 +59,7 @@ class Scorer:
         steps = {name: step for name, step in program.step_for.items() if name in needed}
         bulk = {name: x for name, step in steps.items() if (x := _bulk_form(program, step))}
         self._steps = bulk if len(bulk) == len(steps) else None
-        self._read = {name for step in steps for name in base.reads[step]}
+        self._last_reader = {name: step for step in steps for name in base.reads[step]}
 
     @without_collection()
     def score(
@@ -63,34 +67,44 @@ class Scorer:
     ) -> dict[str, Scored]:
         if self._steps is None:
             return self._row_by_row(inputs, size, facts)
-        columns, results = dict(inputs), {}
-        for name, step in self._steps.items():
-            verdicts = self._run(step, columns, size, with_scores and name in self.goals)
-            if name in self._read:
+        count = max(1, -(-size // _BLOCK))
+        edges = pairwise(size * x // count for x in range(count + 1))
+        first, *others = (range(*pair) for pair in edges)
+        score = partial(self._score_block, inputs, with_scores)
+        parts = [score(first)]  # which also compiles what the others need
+        if others:
+            with ThreadPoolExecutor(_THREADS) as threads:
+                parts += threads.map(score, others)
+        return {
+            goal: Scored(_joined([part[goal] for part in parts]), self._steps[goal].labels)
+            for goal in self.goals
+        }
+
+    def _score_block(
+        self, inputs: Mapping[str, Column], with_scores: bool, rows: range
+    ) -> dict[str, Verdicts]:
+        columns = {x: Column(y.data[rows.start : rows.stop], y.labels) for x, y in inputs.items()}
+        results = {}
+        for name, step in (self._steps or {}).items():
+            verdicts = self._run(step, columns, len(rows), with_scores and name in self.goals)
+            if name in self._last_reader:
                 gap = np.nan if step.labels is None else MISSING
                 firm = np.where(verdicts.status == DECIDED, verdicts.value, gap)
                 columns[name] = Column(firm, step.labels)
             if name in self.goals:
-                results[name] = Scored(verdicts, step.labels)
-        return {goal: results[goal] for goal in self.goals}
+                results[name] = verdicts
+            for spent in self.program.base.reads[name]:
+                if self._last_reader[spent] == name:
+                    columns.pop(spent, None)
+        return results
 
     def _run(
         self, step: BulkStep, columns: Mapping[str, Column], size: int, with_scores: bool
     ) -> Verdicts:
-        evaluator, parts, doubts = self.program.evaluator, [], []
-        count = max(1, -(-size // _BLOCK))
-        for start, stop in pairwise(size * x // count for x in range(count + 1)):
-            block = Block(evaluator, columns, slice(start, stop), stop - start)
-            part, in_doubt = step.quick(block, with_scores)
-            parts.append(part if with_scores else Verdicts(part.status, part.value, part.rule))
-            doubts.append(start + np.flatnonzero(in_doubt))
-        verdicts = Verdicts(
-            np.concatenate([part.status for part in parts]),
-            np.concatenate([part.value for part in parts]),
-            np.concatenate([part.rule for part in parts]),
-            np.concatenate([part.scores for part in parts]) if with_scores else None,
-        )
-        doubtful, stride = np.concatenate(doubts), max(256, _CELLS // max(1, step.size))
+        evaluator = self.program.evaluator
+        verdicts, in_doubt = step.quick(Block(evaluator, columns, slice(None), size), with_scores)
+        verdicts.scores = verdicts.scores if with_scores else None
+        doubtful, stride = np.flatnonzero(in_doubt), max(256, _CELLS // max(1, step.size))
         for start in range(0, len(doubtful), stride):
             rows = doubtful[start : start + stride]
             verdicts[rows] = step.thorough(Block(evaluator, columns, rows, len(rows)), with_scores)
@@ -143,6 +157,15 @@ class _Collector:
         value = value if self._is_numeric else value.astype(np.int32)
         verdicts = Verdicts(status.astype(np.uint8), value, rule.astype(np.int32), table[:, 3:])
         return Scored(verdicts, None if self._is_numeric else tuple(self._codes))
+
+
+def _joined(parts: list[Verdicts]) -> Verdicts:
+    return Verdicts(
+        np.concatenate([part.status for part in parts]),
+        np.concatenate([part.value for part in parts]),
+        np.concatenate([part.rule for part in parts]),
+        None if parts[0].scores is None else np.concatenate([part.scores for part in parts]),
+    )
 
 
 def _bulk_form(program: Program, step: Step) -> BulkStep | None:

@@ -51,7 +51,7 @@ def write_csv(base: RuleBase) -> str:
     """One sheet, with a row for each rule, formula and fact."""
     import polars as pl
 
-    from expertshell.tables.writer import _defused as defused
+    from expertshell.tables.writer import defused
 
     lines = [table.about | line for table in _tables(base) for line in table.lines]
     headings = _headings(lines) or ["Decides"]

@@ -6,6 +6,7 @@ from typing import cast
 from expertshell.language import literals
 from expertshell.language.inference import infer_types
 from expertshell.language.meaning import Interpreter
+from expertshell.language.stencils import stamped
 from expertshell.language.survey import Survey, is_condition, operands
 from expertshell.language.symbols import Symbol, Symbols
 from expertshell.language.syntax import MAX_NESTING, Phrase, Statement
@@ -52,9 +53,11 @@ def assemble(statements: Sequence[Statement], header: str = "") -> RuleBase:
     infer_types(survey, lambda phrase: assembly.interpreter.expression(phrase).domain)
 
     entries = list(symbols.by_name.values())
+    attributes = tuple(assembly.attribute(x) for x in entries if not x.is_relation)
+    read = list(map(assembly.rule, rules, targets, range(1, len(rules) + 1)))
     base = RuleBase(
-        attributes=tuple(assembly.attribute(x) for x in entries if not x.is_relation),
-        rules=tuple(map(assembly.rule, rules, targets, range(1, len(rules) + 1))),
+        attributes=attributes,
+        rules=stamped(rules, read, attributes),
         relations=tuple(assembly.relation(x) for x in entries if x.is_relation),
         facts=tuple(map(assembly.fact, facts)),
         voters=tuple(map(_voter, voters)),

@@ -5,7 +5,7 @@ import re
 from datetime import date
 from typing import Any
 
-from expertshell.language.seal import _checksum as checksum
+from expertshell.language.seal import checksum
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
     Aggregate,

@@ -7,7 +7,7 @@ from pathlib import Path
 from expertshell.files import PathLike, read_bytes
 from expertshell.model.errors import FileError
 
-_SEAL = re.compile(r"^# Checksum: (\w+).*\n", re.MULTILINE)
+_SEAL = re.compile(r'^(?:# Checksum: |  "checksum": ")(\w+).*\n', re.MULTILINE)
 
 
 def sealed(text: str) -> str:
@@ -15,7 +15,7 @@ def sealed(text: str) -> str:
     if not text.startswith("# Learned by") or _SEAL.search(text):
         return text
     header, _, body = text.partition("\n\n")
-    return f"{header}\n# Checksum: {_checksum(text)}, which shows whether it was edited\n\n{body}"
+    return f"{header}\n# Checksum: {checksum(text)}, which shows whether it was edited\n\n{body}"
 
 
 def guard(path: PathLike, replacement: str) -> None:
@@ -23,11 +23,11 @@ def guard(path: PathLike, replacement: str) -> None:
     old = read_bytes(path).decode(errors="replace") if Path(path).is_file() else ""
     old = old.replace("\r\n", "\n")
     seal = _SEAL.search(old)
-    if old in ("", replacement) or (seal and seal[1] == _checksum(old.replace(seal[0], ""))):
+    if old in ("", replacement) or (seal and seal[1] == checksum(old.replace(seal[0], ""))):
         return
     message = f"{path} was {'edited' if seal else 'not learned, but written'} by hand"
     raise FileError(message, "Choose another name, or add --force to replace it.")
 
 
-def _checksum(text: str) -> str:
+def checksum(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"

@@ -82,6 +82,7 @@ class Statement(NamedTuple):
     source: Source
     voter: str = ""
     implied: bool = False  # a tree's declaration, which yields to what a rule file says
+    run: Any = None  # the plain rules that this one is a stencil for
 
     @property
     def span(self) -> Span:

@@ -12,7 +12,8 @@ from expertshell.consult.casefiles import CaseFile, read_case_file
 from expertshell.consult.consultation import Case, Consultation
 from expertshell.engine.supply import bundles
 from expertshell.examples import bundled, cited, locate_base
-from expertshell.files import PathLike, read_bytes, read_text, write_text
+from expertshell.export.products import save_product
+from expertshell.files import PathLike, read_text
 from expertshell.language.loading import read_base
 from expertshell.language.printer import fact_text
 from expertshell.language.syntax import Source
@@ -106,10 +107,7 @@ class Workbench:
 
     def export(self, path: PathLike, to: str, force: bool) -> None:
         if to != format_of(path):  # it is for another engine, and cannot be loaded again
-            text = self.kb.export(to)
-            if not force and Path(path).is_file() and read_bytes(path) not in (b"", text.encode()):
-                raise FileError(f"{path} exists, and differs", "Add --force to replace it.")
-            write_text(path, text)
+            save_product(path, self.kb.export(to), to, force)
             return
         self.kb.save(path, force)
         self._exported[self.rules.text] = Path(path)

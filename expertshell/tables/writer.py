@@ -113,16 +113,16 @@ def _csv(
         if names is None:
             names = frame.columns
             header = pl.DataFrame({str(at): [headings.get(x, x)] for at, x in enumerate(names)})
-            _defused(header, separator).write_csv(
+            defused(header, separator).write_csv(
                 buffer, include_header=False, separator=separator, include_bom=mark
             )
-        _defused(frame, separator).write_csv(
+        defused(frame, separator).write_csv(
             buffer, include_header=False, separator=separator, decimal_comma=comma
         )
         yield buffer.getvalue()
 
 
-def _defused(frame: "pl.DataFrame", separator: str) -> "pl.DataFrame":
+def defused(frame: "pl.DataFrame", separator: str) -> "pl.DataFrame":
     """An apostrophe before a cell tells a spreadsheet that it is text."""
     import polars as pl
 

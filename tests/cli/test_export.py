@@ -47,7 +47,6 @@ def test_a_file_with_somebodys_work_needs_force(cli, folder, name):
     assert cli("export", "credit", "-o", name, "--force").code == 0
 
 
-@pytest.mark.xfail(reason="cli/products.py does not seal exports yet")
 def test_an_export_that_nobody_edited_is_replaced(cli):
     assert cli("export", "credit", "-o", "q.sql").code == 0
     assert cli("export", "animals", "-o", "q.sql").code == 0

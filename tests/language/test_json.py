@@ -127,7 +127,6 @@ def test_a_type_edited_in_json_is_kept_in_a_rule_file():
     assert "ASK n: number FROM 0" in str(parse(text, "a.json"))
 
 
-@pytest.mark.xfail(reason="guard does not know the seal of a JSON file", strict=False)
 def test_a_learned_file_is_replaced_only_until_it_is_edited(tmp_path):
     path = tmp_path / "learned.json"
     learned("id3").save(path)

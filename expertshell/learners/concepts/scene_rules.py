@@ -186,7 +186,8 @@ class _Writer:
 
     def _variable(self, name: str) -> Variable:
         is_plain = re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name)
-        self._names.append(unused(name if is_plain else f"x{len(self._names) + 1}", self._names))
+        spelling = name.lower() if is_plain else f"x{len(self._names) + 1}"
+        self._names.append(unused(spelling, self._names))
         return Variable(self._names[-1])
 
 

@@ -1,15 +1,22 @@
-"""Saving a picture or a page, which may be made again and again but may also be touched up."""
+"""Saving a picture, a page or an export: it may be made again and again, but also touched up."""
 
 import zlib
 from pathlib import Path
 
-from expertshell.files import read_bytes, write_text
+from expertshell.files import PathLike, read_bytes, write_text
 from expertshell.model.errors import FileError
 
-_COMMENTS = {"svg": "<!-- {} -->", "html": "<!-- {} -->", "dot": "// {}", "mermaid": "%% {}"}
+_COMMENTS = {
+    **dict.fromkeys(["svg", "html", "pmml", "dmn", "markdown"], "<!-- {} -->"),
+    "dot": "// {}",
+    "mermaid": "%% {}",
+    "sql": "-- {}",
+    "python": "# {}",
+    "clips": "; {}",
+}
 
 
-def save_product(path: str, text: str, form: str, force: bool) -> None:
+def save_product(path: PathLike, text: str, form: str, force: bool) -> None:
     """A file is replaced unasked only if its last line shows that it is as it was made."""
     if not force and Path(path).is_file():
         old = read_bytes(path).decode(errors="replace").replace("\r\n", "\n")
