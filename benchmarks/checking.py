@@ -8,16 +8,13 @@ is another's; it and the smallest change have ten seconds each. The data are ill
 """
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import warnings
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from timing import best, heading, row
+from timing import best, heading, process, row
 
 import expertshell
 
@@ -46,15 +43,6 @@ def bases():
     yield "voters", expertshell.learn(few, "y", "voting")
 
 
-def timed_check(path):
-    """The processor time of the whole command, and its findings."""
-    before = os.times()
-    command = [sys.executable, "-m", "expertshell", "check", str(path), "--json"]
-    output = subprocess.run(command, capture_output=True, check=False, text=True).stdout
-    after = os.times()
-    return sum(after[2:4]) - sum(before[2:4]), json.loads(output)["findings"]
-
-
 def miscopied(kb):
     rules = list(kb.rules)
     other = next(rule for rule in rules if rule.conclusion != rules[-2].conclusion)
@@ -76,7 +64,8 @@ def main():
         path = Path(folder) / "learned.rules"
         for name, kb in bases():
             kb.save(path)
-            seconds, findings = min((timed_check(path) for _ in range(2)), key=lambda x: x[0])
+            seconds, report = process(["-m", "expertshell", "check", path, "--json"], folder, 2)
+            findings = json.loads(report)["findings"]
             doubts = sum(finding["kind"] == "not_analysed" for finding in findings)
             comparing, difference = best(lambda kb=kb: kb.diff(miscopied(kb), time_limit=10), 1)
             changing, smallest = best(lambda kb=kb: change(kb), 1)

@@ -1,23 +1,20 @@
-"""The engine's speed beside CLIPS, zen-engine and scikit-learn's tree.
-
-    python benchmarks/engine.py
+"""The engine's speed beside CLIPS, zen-engine and scikit-learn. Part of `speed.py`.
 
 The rules are the leaves of a scikit-learn tree, written for each engine with the tests of one
 column merged. Every engine's answers are checked against the tree's. Our input checks are on.
 """
 
-import gc
 import json
-import random
 import tempfile
-import time
+from functools import cache
 from pathlib import Path
 
 import clips
 import numpy as np
 import zen
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
-from timing import agree, best, heading, row
+from timing import Race, agree, best
 
 import expertshell
 
@@ -116,74 +113,64 @@ def zen_engine(rules):
 
 
 def per_case(what, decide, cases, expected):
-    seconds, answers = best(lambda: list(map(decide, cases)))
+    seconds, answers = best(lambda: list(map(decide, cases)), 9)
     agree(what, answers, expected)
-    return seconds / len(cases) * 1e6
+    return seconds / len(cases)
 
 
-def compare_runs(models, folder):
+def runs(models, folder):
     x, _ = generate(CASES, 1)
     cases = [dict(zip(NAMES, values, strict=True)) for values in x.tolist()]
-    heading("`run`, rules", "Ours, µs", "CLIPS", "zen-engine", "CLIPS ÷ ours", "zen-engine ÷ ours")
     for size, model in models.items():
         kb, expected = expertshell.load(folder / f"{size}.rules"), model.predict(x).tolist()
         ours = per_case("run", lambda case, kb=kb: kb.run(case)["y"], cases, expected)
-        theirs = per_case("CLIPS", clips_engine(folder / f"{size}.clp", NAMES), cases, expected)
-        zens = per_case("zen-engine", zen_engine(list(leaves(model))), cases, expected)
-        row(size, ours, theirs, zens, theirs / ours, zens / ours)
+        peers = {
+            "CLIPS": clips_engine(folder / f"{size}.clp", NAMES),
+            "zen-engine": zen_engine(list(leaves(model))),
+        }
+        theirs, peer = min((per_case(x, y, cases, expected), x) for x, y in peers.items())
+        yield Race(f"`run`, {size:,} rules", ours, peer, theirs, 10)
 
 
-def compare_predictions(models, folder):
+def predictions(models, folder):
     x, _ = generate(ROWS, 2)
     table = {name: np.ascontiguousarray(x[:, column]) for column, name in enumerate(NAMES)}
-    heading(f"`predict` on {ROWS:,} rows, rules", "Ours, ms", "scikit-learn", "Ratio")
+
+    def race(work, kb, peer, model, goal, repeats):
+        ours, answers = best(lambda: kb.predict(table), repeats)
+        theirs, expected = best(lambda: model.predict(x), repeats)
+        agree(work, answers.tolist(), expected.tolist())
+        return Race(f"`predict`, a million rows, {work}", ours, peer, theirs, goal)
+
     for size, model in models.items():
-        kb = expertshell.load(folder / f"{size}.rules")
-        ours, answers = best(lambda kb=kb: kb.predict(table))
-        theirs, expected = best(lambda model=model: model.predict(x))
-        agree("predict", answers.tolist(), expected.tolist())
-        row(size, ours * 1e3, theirs * 1e3, theirs / ours)
+        kb, goal = expertshell.load(folder / f"{size}.rules"), 1 if size > 200 else 2
+        yield race(f"{size:,} rules", kb, "scikit-learn's tree", model, goal, 7)
+    for size in 16, 64, 256:
+        forest = RandomForestClassifier(100, max_leaf_nodes=size, random_state=0, n_jobs=-1)
+        kb = expertshell.from_sklearn(forest.fit(*generate(5000, 0)), NAMES, "y")
+        yield race(f"100 voters of {size} rules", kb, "its forest, on all cores", forest, 2, 2)
 
 
-def compare_loading(folder):
+def loading(folder):
     case, size = dict.fromkeys(NAMES, 0.25), SIZES[-1]
-    ours, answer = best(lambda: expertshell.load(folder / f"{size}.rules").run(case)["y"], 3)
-    theirs, expected = best(lambda: clips_engine(folder / f"{size}.clp", NAMES)(case), 3)
+    ours, answer = best(lambda: expertshell.load(folder / f"{size}.rules").run(case)["y"], 9)
+    theirs, expected = best(lambda: clips_engine(folder / f"{size}.clp", NAMES)(case), 9)
     agree("loading", answer, expected)
-    heading("Loading, to the first answer, rules", "Ours, ms", "CLIPS", "Ratio")
-    row(size, ours * 1e3, theirs * 1e3, theirs / ours)
+    yield Race(f"loading {size:,} rules, to the first answer", ours, "CLIPS", theirs, 2)
 
 
-def time_questions(folder):
-    """From an answer to the next question; the first question of each consultation counts too."""
-    heading("The next question, rules", "Mean, ms", "Slowest")
-    rng = random.Random(0)
-    for size in SIZES:
-        kb, times = expertshell.load(folder / f"{size}.rules"), []
-        kb.run({})
-        gc.collect()  # or the first question pays for sweeping what the peers have loaded
-        for _ in range(20):
-            start, talk = time.process_time(), kb.consult()
-            while question := talk.next_question():
-                times.append(time.process_time() - start)
-                start = time.process_time()
-                talk.answer(question.attribute, rng.gauss())
-        row(size, sum(times) / len(times) * 1e3, max(times) * 1e3)
-
-
-def main():
+@cache
+def trees():
     x, y = generate(100_000, 0)
-    models = {n: DecisionTreeClassifier(max_leaf_nodes=n, random_state=0).fit(x, y) for n in SIZES}
+    return {n: DecisionTreeClassifier(max_leaf_nodes=n, random_state=0).fit(x, y) for n in SIZES}
+
+
+def races():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for size, model in models.items():
+        for size, model in trees().items():
             (folder / f"{size}.rules").write_text(our_text(leaves(model)))
             (folder / f"{size}.clp").write_text(clips_text(leaves(model)))
-        time_questions(folder)
-        compare_runs(models, folder)
-        compare_predictions(models, folder)
-        compare_loading(folder)
-
-
-if __name__ == "__main__":
-    main()
+        yield from runs(trees(), folder)
+        yield from loading(folder)
+        yield from predictions(trees(), folder)

@@ -1,32 +1,27 @@
-"""The speed of learning one tree beside scikit-learn's, and the memory for a million rows.
+"""The speed of learning, beside scikit-learn, LightGBM and c50py. Part of `speed.py`.
 
-    python benchmarks/learning.py [--compact FOLDER]
-
-Both sides grow an unpruned Gini tree from the same arrays. Our time runs from the table to the
-finished rules, checks included. Each time is the best of several, in seconds of processor time.
-
-With --compact, that method is timed instead: on the table adult in FOLDER, beside c50py's rules,
-and on 1,000 rows.
+Both sides learn from the same arrays. Our time runs from the table to the finished rules, checks
+included. A model that is quicker but worse on held-out rows does not count.
 """
 
-import argparse
-import multiprocessing
-import resource
 import sys
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-from timing import best
+import pandas as pd
+from c50py import C5RulesClassifier
+from lightgbm import LGBMClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
+from timing import Race, best
 
 import expertshell
 
 COLUMNS = 8
 HELD_OUT = 50_000
-ACCURACY_SLACK = 0.01  # a faster tree that is worse by more than this does not count
+ACCURACY_SLACK = 0.01
 
 
-def generate(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def generate(rows, seed):
     """Illustrative data: a noisy class of four columns, among continuous and whole-number ones."""
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(rows, COLUMNS))
@@ -36,62 +31,40 @@ def generate(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return x, signal + rng.normal(scale=0.5, size=rows) > 0
 
 
-def as_table(x: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
+def as_table(x, y):
     return {f"x{column}": x[:, column] for column in range(COLUMNS)} | {"y": y}
 
 
-def compare(rows: int, leaves: int | None, repeats: int) -> None:
-    from sklearn.tree import DecisionTreeClassifier
+def require_as_good(work, ours, theirs):
+    if ours < theirs - ACCURACY_SLACK:
+        sys.exit(f"{work}: we score {ours:.4f}, and the peer {theirs:.4f}")
 
+
+def race(work, rows, options, peers, goal):
     (x, y), (x_test, y_test) = generate(rows, 0), generate(HELD_OUT, 1)
-    table, peer = as_table(x, y), DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
-    ours, kb = best(
-        lambda: expertshell.learn(
-            table, target="y", method="cart", prune="none", max_leaves=leaves
-        ),
-        repeats,
-    )
-    theirs, _ = best(lambda: peer.fit(x, y), repeats)
+    table, repeats = as_table(x, y), 3 if rows > 10_000 else 15
+    ours, kb = best(lambda: expertshell.learn(table, "y", **options), repeats)
     accuracy = np.mean(kb.predict(as_table(x_test, y_test)) == y_test)
-    peer_accuracy = peer.score(x_test, y_test)
-    if accuracy < peer_accuracy - ACCURACY_SLACK:
-        sys.exit(f"on {rows:,} rows we score {accuracy:.4f}, and scikit-learn {peer_accuracy:.4f}")
-    print(
-        f"| {rows:,} | {leaves or 'any'} | {ours:.3f} | {theirs:.3f} | {theirs / ours:.2f} "
-        f"| {accuracy:.4f} | {peer_accuracy:.4f} |"
-    )
-
-
-def compare_voting(rows: int, trees: int, leaves: int) -> None:
-    from lightgbm import LGBMClassifier
-    from sklearn.ensemble import RandomForestClassifier
-
-    (x, y), (x_test, y_test) = generate(rows, 0), generate(HELD_OUT, 1)
-    table = as_table(x, y)
-    ours, kb = best(
-        lambda: expertshell.learn(table, "y", "voting", trees=trees, max_leaves=leaves), 3
-    )
-    accuracy = np.mean(kb.predict(as_table(x_test, y_test)) == y_test)
-    print(f"\n| {trees} trees of {leaves} leaves, {rows:,} rows | Seconds | Ratio | Accuracy |")
-    print(f"|---|--:|--:|--:|\n| voting | {ours:.3f} | | {accuracy:.4f} |")
-    peers = {
-        "scikit-learn's forest": RandomForestClassifier(
-            trees, max_leaf_nodes=leaves, random_state=0
-        ),
-        "LightGBM": LGBMClassifier(n_estimators=trees, num_leaves=leaves, n_jobs=1, verbose=-1),
-    }
     for name, peer in peers.items():
-        theirs, _ = best(lambda peer=peer: peer.fit(x, y), 3)
-        peer_accuracy = peer.score(x_test, y_test)
-        if accuracy < peer_accuracy - ACCURACY_SLACK:
-            sys.exit(f"voting scores {accuracy:.4f}, and {name} {peer_accuracy:.4f}")
-        print(f"| {name} | {theirs:.3f} | {theirs / ours:.2f} | {peer_accuracy:.4f} |")
+        theirs, _ = best(lambda peer=peer: peer.fit(x, y), repeats)
+        require_as_good(work, accuracy, peer.score(x_test, y_test))
+        yield Race(f"learning {work}, {rows:,} rows", ours, name, theirs, goal)
 
 
-def compare_compact(folder: Path) -> None:
-    import pandas as pd
-    from c50py import C5RulesClassifier
+def races():
+    for rows, leaves, goal in (230_000, 64, 5), (230_000, None, 5), (5000, 64, 1), (5000, None, 1):
+        options = {"method": "cart", "prune": "none", "max_leaves": leaves}
+        peers = {"scikit-learn": DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)}
+        work = f"a tree of {leaves} leaves" if leaves else "a full tree"
+        yield from race(work, rows, options, peers, goal)
+    options = {"method": "voting", "trees": 20, "max_leaves": 16}
+    forest = RandomForestClassifier(20, max_leaf_nodes=16, random_state=0, n_jobs=-1)
+    boosting = LGBMClassifier(n_estimators=20, num_leaves=16, verbose=-1)
+    peers = {"scikit-learn's forest, on all cores": forest, "LightGBM, on all cores": boosting}
+    yield from race("20 voters of 16 rules", 230_000, options, peers, None)
 
+
+def race_on_adult(folder):
     adult = pd.read_csv(folder / "adult.csv.gz", na_values="?")
     is_test = np.zeros(len(adult), bool)
     is_test[np.random.default_rng(0).permutation(len(adult))[::5]] = True
@@ -101,49 +74,5 @@ def compare_compact(folder: Path) -> None:
         lambda: C5RulesClassifier().fit(training.drop(columns=target), training[target]), 1
     )
     accuracy = np.mean(kb.predict(test) == test[target])
-    peer_accuracy = peer.score(test.drop(columns=target), test[target])
-    if accuracy < peer_accuracy - ACCURACY_SLACK:
-        sys.exit(f"compact scores {accuracy:.4f}, and c50py {peer_accuracy:.4f}")
-    print("| Rule lists | Seconds | Ratio | Accuracy |\n|---|--:|--:|--:|")
-    print(f"| compact, adult | {ours:.2f} | | {accuracy:.4f} |")
-    print(f"| c50py, adult | {theirs:.2f} | {theirs / ours:.2f} | {peer_accuracy:.4f} |")
-    small = {
-        "credit-g": pd.read_csv(folder / "credit-g.csv"),
-        "generated": as_table(*generate(1000, 0)),
-    }
-    for name, table in small.items():
-        seconds, _ = best(lambda x=table: expertshell.learn(x, list(x)[-1], "compact"), 3)
-        print(f"| compact, 1,000 rows: {name} | {seconds:.2f} | | |")
-
-
-def learn_a_million(options: dict[str, Any]) -> tuple[float, float]:
-    """Seconds, and the peak megabytes of the whole process: Python and the table included."""
-    table = as_table(*generate(1_000_000, 0))
-    seconds, _ = best(lambda: expertshell.learn(table, target="y", **options), 1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--compact", type=Path, metavar="FOLDER")
-    if folder := parser.parse_args().compact:
-        compare_compact(folder)
-        return
-    print("| A million rows | Seconds | Peak MB |\n|---|--:|--:|")
-    for options in ({"method": "cart", "prune": "none", "max_leaves": 64}, {"method": "c45"}):
-        with multiprocessing.get_context("spawn").Pool(1) as fresh:
-            seconds, peak = fresh.apply(learn_a_million, [options])
-        print(
-            f"| {', '.join(f'{k}={v}' for k, v in options.items())} | {seconds:.2f} | {peak:.0f} |"
-        )
-    print("\n| Rows | Leaves | Ours | scikit-learn | Ratio | Our accuracy | Its accuracy |")
-    print("|--:|--:|--:|--:|--:|--:|--:|")
-    compare(230_000, 64, repeats=3)
-    compare(5_000, 64, repeats=9)
-    compare(5_000, None, repeats=9)
-    compare_voting(230_000, trees=20, leaves=16)
-
-
-if __name__ == "__main__":
-    main()
+    require_as_good("compact", accuracy, peer.score(test.drop(columns=target), test[target]))
+    return Race("learning `compact` rules on adult", ours, "c50py", theirs)

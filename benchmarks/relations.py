@@ -1,6 +1,4 @@
-"""Joins and recursion beside CLIPS.
-
-    python benchmarks/relations.py
+"""Joins and recursion beside CLIPS. Part of `speed.py`.
 
 Each time runs from the rules' text and the facts, as Python tuples, until all that follows is
 derived. CLIPS gets its facts in one call. Reading the results out is timed for neither.
@@ -9,7 +7,7 @@ derived. CLIPS gets its facts in one call. Reading the results out is timed for 
 import random
 
 import clips
-from timing import agree, best, heading, row
+from timing import Race, agree, best
 
 import expertshell
 
@@ -74,9 +72,8 @@ def run_clips(rules, facts):
     return seconds, {tuple(map(str, fact)) for fact in found}
 
 
-def main():
+def races():
     rng = random.Random(0)
-    heading("Work", "Facts derived", "Ours, ms", "CLIPS", "Ratio")
     for what, (text, rules), facts in [
         ("closure of a chain", CLOSURE, chain(550)),
         ("closure of a random graph", CLOSURE, graph(500, 1000, rng)),
@@ -86,8 +83,4 @@ def main():
         found = found.facts("result")
         theirs, expected = run_clips(rules, facts)
         agree(what, found, expected)
-        row(what, len(found), ours * 1e3, theirs * 1e3, theirs / ours)
-
-
-if __name__ == "__main__":
-    main()
+        yield Race(f"{what}, {len(found):,} facts", ours, "CLIPS", theirs, 2)

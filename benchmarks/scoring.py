@@ -1,6 +1,4 @@
-"""`expertshell predict`, CSV to CSV, beside a script of pandas and scikit-learn.
-
-    python benchmarks/scoring.py
+"""`expertshell predict`, CSV to CSV, beside pandas and scikit-learn. Part of `speed.py`.
 
 Each is a whole process, timed by the wall clock: it starts, loads its model, reads the table and
 writes it with the predictions. The rules are the leaves of the script's tree. We also check every
@@ -8,16 +6,12 @@ cell, defuse formulas, and write each row's status and deciding rule.
 """
 
 import pickle
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import polars as pl
-from engine import NAMES, ROWS, SIZES, generate, leaves, our_text
-from sklearn.tree import DecisionTreeClassifier
-from timing import agree, heading, row
+from engine import NAMES, ROWS, generate, leaves, our_text, trees
+from timing import Race, agree, process
 
 PEER = """
 import pickle
@@ -32,30 +26,15 @@ table.to_csv("theirs.csv", index=False)
 OURS = ["-m", "expertshell", "predict", "tree.rules", "in.csv", "-o", "ours.csv"]
 
 
-def wall_clock(arguments, folder, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], cwd=folder, check=True)
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def main():
-    x, y = generate(100_000, 0)
-    heading(f"CSV to CSV, {ROWS:,} rows, rules", "Ours, s", "pandas and scikit-learn", "Ratio")
+def races():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         pl.DataFrame(generate(ROWS, 2)[0].round(4), NAMES).write_csv(folder / "in.csv")
-        for size in SIZES:
-            tree = DecisionTreeClassifier(max_leaf_nodes=size, random_state=0).fit(x, y)
+        for size, tree in trees().items():
             (folder / "tree.pickle").write_bytes(pickle.dumps(tree))
             (folder / "tree.rules").write_text(our_text(leaves(tree)))
-            ours, theirs = wall_clock(OURS, folder), wall_clock(["-c", PEER], folder)
+            ours, theirs = (process(x, folder, 2)[0] for x in (OURS, ["-c", PEER]))
             written = (pl.read_csv(folder / f"{x}.csv")[[*NAMES, "y"]] for x in ("ours", "theirs"))
-            agree("predict", *(frame.rows() for frame in written))
-            row(size, ours, theirs, theirs / ours)
-
-
-if __name__ == "__main__":
-    main()
+            agree("predict", *(frame.hash_rows().to_list() for frame in written))
+            work = f"a million rows from CSV to CSV, {size:,} rules"
+            yield Race(work, ours, "pandas and scikit-learn", theirs, 2)

@@ -1,18 +1,38 @@
 """Timing, and the Markdown tables that the benchmarks print."""
 
+import subprocess
+import sys
 import time
 from typing import NamedTuple
 
 
 def best(work, repeats=5):
-    """The least processor time of several runs, in seconds, and the last run's result."""
+    """The least time by the clock of several runs, in seconds, and the last run's result."""
     times = []
     for _ in range(repeats):
         result = None  # freeing the last run's result is no part of this run
-        start = time.process_time()
+        start = time.perf_counter()
         result = work()
-        times.append(time.process_time() - start)
+        times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def process(arguments, folder, repeats=3, typed=""):
+    """The least time of a whole Python process. It may end with 1, for something found."""
+
+    def work():
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.run(command, cwd=folder, input=typed, capture_output=True, text=True)
+
+    seconds, ran = best(work, repeats)
+    if ran.returncode > 1 or "Traceback" in ran.stderr:
+        raise SystemExit(ran.stderr)
+    return seconds, ran.stdout
+
+
+def duration(seconds):
+    unit, scale = ("s", 1) if seconds >= 0.9995 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{seconds * scale:.3g} {unit}"
 
 
 def agree(what, ours, theirs):

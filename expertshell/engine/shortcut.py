@@ -1,4 +1,4 @@
-"""Sending one case down the trees that sets of disjoint rules form."""
+"""Sending one case down trees: those that disjoint rules form, or that few rules unfold into."""
 
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -9,11 +9,14 @@ from expertshell.engine import estimates
 from expertshell.engine.decision import Decision
 from expertshell.engine.forks import NO_RULE, Tree, find_tree
 from expertshell.engine.memory import Memory, Status
+from expertshell.model.conditions import Constant
 from expertshell.model.domains import Date
 
 # A node is (name, cut, left, right) on a number; (name, None, children by value, None) on a
 # choice; or the leaf (None, None, outcome, value).
 _NO_WAY: Any = None, None, None, None
+_FEW_RULES = 6
+_FEW_LEAVES = 64
 
 
 class Firing(Protocol):
@@ -23,8 +26,8 @@ class Firing(Protocol):
 def quickest_firing(steps: Sequence[Firing]) -> Callable[[Memory], None]:
     """What does the work of firing each step. Finding it costs as much as many firings."""
     routes: list[tuple[str, Any, Callable[[Memory], None]]] = [
-        (intern(step.name), _linked(tree, step), step.fire)
-        if type(step) is Decision and (tree := find_tree(step))
+        (intern(step.name), _root(step), step.fire)
+        if type(step) is Decision
         else ("", _NO_WAY, step.fire)
         for step in steps
     ]
@@ -47,6 +50,39 @@ def quickest_firing(steps: Sequence[Firing]) -> Callable[[Memory], None]:
                 values[goal] = right
 
     return fire
+
+
+def _root(decision: Decision) -> Any:
+    is_few = len(decision.rules) <= _FEW_RULES and not decision.remainders
+    if tree := find_tree(decision):
+        return _linked(tree, decision)
+    if is_few and all(type(rule.terms[0]) is Constant for rule in decision.rules):
+        return _unfolded(decision, {}, _FEW_LEAVES)
+    return _NO_WAY
+
+
+def _unfolded(decision: Decision, known: dict[str, Any], leaves: float) -> Any:
+    """Tries one value from each cell of an attribute, then of the next, until the rules settle."""
+    true, possible = decision.in_play(memory := Memory(known))
+    outcome = decision.decide(memory)
+    is_decided = outcome.status is Status.DECIDED
+    if true == possible or (is_decided and true.bit_length() == possible.bit_length()):
+        return None, None, outcome, outcome.value if is_decided else None
+    regions, doubtful = decision.index.regions, (possible ^ true).bit_length() - 1
+    name = next(x for x in regions if doubtful in regions[x] and x not in known)
+    domain: Any = decision.base.attribute[name].domain
+    allowed = (region for rule, region in regions[name].items() if possible >> rule & 1)
+    choices = estimates.classes(domain)
+    values = choices or [domain.low, *sorted({x for y in allowed for x in y if x is not None})]
+    if len(values) > leaves:
+        return _NO_WAY
+    nodes = [_unfolded(decision, known | {name: x}, leaves / len(values)) for x in values]
+    if choices:
+        return intern(name), None, dict(zip(choices, nodes, strict=True)), None
+    node = nodes[0]
+    for cut, above in zip(values[1:], nodes[1:], strict=True):
+        node = intern(name), cut, node, above
+    return node
 
 
 def _linked(tree: Tree, decision: Decision) -> Any:

@@ -1,6 +1,6 @@
 import random
 import re
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -200,3 +200,23 @@ def test_a_tree_that_says_where_unknowns_go(seed, monkeypatch):
     expected = [reference.evaluate(kb.base, read(case))["g"][1] for case in cases]
     assert [kb.run(case)["g"] for case in cases] == expected
     assert kb.score(cases)["g"].to_list() == expected
+
+
+def test_few_overlapping_rules_unfold_into_the_same_outcomes(monkeypatch):
+    tests = ["x > 1", "x ≤ 2", "1 ≤ y < 3", "y = 0", "c = a", "c ∉ {a, b}", "f", "¬f"]
+    cells = [(0, 1, 2, 3, None), (0, 1, 3, None), ("a", "b", "e", None), (True, False, None)]
+    cases = [dict(zip("xycf", row, strict=True)) for row in product(*cells)]
+    for seed in range(20):
+        rng = random.Random(seed)
+        text = "ASK x: number ASK y: number FROM 0 ASK c: a | b ELSE OTHER ASK f: boolean"
+        text += f" GOAL g: p | q BY {rng.choice(['priority', 'order'])}"
+        for _ in range(rng.randint(2, 5)):
+            text += f" IF {' ∧ '.join(rng.sample(tests, 2))} THEN {rng.choice('pq')}"
+            text += rng.choice(["", " PRIORITY 1", " SUPPORT {p: 1, q: 2}"])
+        cold = parse(text)
+        cold.run({})
+        with monkeypatch.context() as patch:
+            patch.setattr(program, "_COLD_RUNS", 1)
+            warm = parse(text)
+            for case in cases:
+                assert vars(warm.run(case).memory) == vars(cold.run(case).memory), (seed, case)

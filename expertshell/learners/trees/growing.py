@@ -2,8 +2,10 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import count, islice
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,6 +14,21 @@ from expertshell.learners.trees.significance import p_value
 from expertshell.learners.trees.splitting import Splitter
 from expertshell.learners.trees.tallies import histogram, is_large
 from expertshell.learners.trees.tree import NO_ROWS, Node, Sample, Split, divide, pool
+
+_AHEAD = 48
+_FEW_ROWS = 2000
+
+
+class _Offer(NamedTuple):
+    """A leaf that waits to be split. The one that gains most sorts first."""
+
+    loss: float
+    arrival: int
+    leaf: Node
+    split: Split
+
+
+_Trial: TypeAlias = tuple[Node, list[tuple[Node, Split]]]
 
 
 @dataclass(frozen=True)
@@ -40,27 +57,50 @@ class Grower:
     def best_first(self, root: Node) -> list[Node]:
         """Split the leaf that gains most, again and again. Returns them in that order."""
         order: list[Node] = []
-        waiting: list[tuple[float, int, Node, Split]] = []
         arrival = count()
+        waiting = [_Offer(-x.gain, next(arrival), root, x) for _, x in self._best_splits([root])]
+        ahead: dict[int, _Trial] = {}
         size, limit = 1, self.max_leaves or np.inf
-        leaves = [root]
-        while size < limit:
-            for leaf, split in self._best_splits(leaves):
-                heapq.heappush(waiting, (-split.gain, next(arrival), leaf, split))
-            if not waiting:
-                break
-            *_, leaf, split = heapq.heappop(waiting)
-            fits = size + split.test.branches - 1 <= limit
-            leaves = self._branch([(leaf, split)]) if fits else []
-            if leaves:
+        while size < limit and waiting:
+            offer = heapq.heappop(waiting)
+            if size + offer.split.test.branches - 1 > limit:
+                continue
+            if offer.arrival not in ahead:
+                likely = [x for x in self._likely(waiting, limit - size) if x.arrival not in ahead]
+                is_last = size + offer.split.test.branches - 1 == limit
+                ahead |= self._try([offer, *likely], go_on=not is_last)
+            twin, splits = ahead.pop(offer.arrival)
+            leaf, leaf.histogram = offer.leaf, None
+            if twin.children:
+                leaf.split, leaf.children, leaf.sample = twin.split, twin.children, NO_ROWS
+                for child, split in splits:
+                    heapq.heappush(waiting, _Offer(-split.gain, next(arrival), child, split))
                 order.append(leaf)
-                size += len(leaves) - 1
+                size += len(leaf.children) - 1
                 self.meter.show(size / limit)
         self.meter.step()
         return order
 
+    def _likely(self, waiting: list[_Offer], room: float) -> list[_Offer]:
+        """Small leaves that will probably be split soon: several cost little more than one."""
+        if self.splitter.offer:  # it draws at random, and must not draw for what is not grown
+            return []
+        best = heapq.nsmallest(int(min(room // 2, _AHEAD)), waiting)
+        return [x for x in best if len(x.leaf.sample.rows) <= _FEW_ROWS]
+
+    def _try(self, offers: list[_Offer], go_on: bool) -> dict[int, _Trial]:
+        """Split a copy of each leaf, and find its children's best splits."""
+        twins = [copy(offer.leaf) for offer in offers]
+        children = self._branch([(x, y.split) for x, y in zip(twins, offers, strict=True)])
+        splits = {id(x): split for x, split in self._best_splits(children if go_on else [])}
+        return {
+            offer.arrival: (twin, [(x, splits[id(x)]) for x in twin.children if id(x) in splits])
+            for offer, twin in zip(offers, twins, strict=True)
+        }
+
     def _best_splits(self, leaves: Sequence[Node]) -> Iterator[tuple[Node, Split]]:
-        if not leaves or leaves[0].depth == self.max_depth or not self.splitter.inputs.features:
+        leaves = [leaf for leaf in leaves if leaf.depth != self.max_depth]
+        if not leaves or not self.splitter.inputs.features:
             return iter(())
         target, sums = self.splitter.target, np.array([leaf.sums for leaf in leaves]).T
         worth_it = target.is_mixed(sums) & (target.count(sums) > 1.999 * self.splitter.min_leaf)
@@ -74,11 +114,10 @@ class Grower:
         samples = [s for leaf, split in splits for s in divide(split.test, inputs, leaf.sample)]
         owners = np.arange(len(samples)).repeat([len(sample.rows) for sample in samples])
         sums = target.tally(pool(samples), owners[None], len(samples)).T
-        depth = splits[0][0].depth + 1
-        nodes = (Node(total, sample, depth) for total, sample in zip(sums, samples, strict=True))
+        parts = zip(sums, samples, strict=True)
         leaves: list[Node] = []
         for leaf, split in splits:
-            children = list(islice(nodes, split.test.branches))
+            children = [Node(*part, leaf.depth + 1) for part in islice(parts, split.test.branches)]
             if self.early_stop is None or self._is_significant(split, children):
                 self._hand_down_histogram(leaf, children)
                 leaf.split, leaf.children, leaf.sample = split, children, NO_ROWS

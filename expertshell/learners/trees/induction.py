@@ -33,6 +33,7 @@ from expertshell.learners.trees.windowing import grow_by_windowing
 from expertshell.learners.trees.working import Working, record_working
 from expertshell.learners.trees.writing import ClassWriter, NumberWriter, Writer
 from expertshell.model.base import RuleBase
+from expertshell.model.collection import without_collection
 
 CRITERIA: dict[str, Criterion] = {
     "gain": Entropy(),
@@ -45,6 +46,7 @@ CRITERIA: dict[str, Criterion] = {
 }
 
 
+@without_collection()
 def induce(
     examples: Examples,
     settings: Settings,
