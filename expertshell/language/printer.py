@@ -7,6 +7,7 @@ from itertools import groupby
 
 from expertshell.language.literals import lists
 from expertshell.language.syntax import terminal_pattern
+from expertshell.language.wrapping import INDENT, Wrapper
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
     MIRRORED,
@@ -50,8 +51,6 @@ from expertshell.model.rules import (
 )
 from expertshell.model.values import Value, show
 
-WIDTH = 100
-
 # Only NOT and PRIORITY can be misread as keywords; the rest would mislead a human reader.
 _KEYWORDS = re.compile("not|priority|if|then|and|or|in|is|of|otherwise|true|false", re.IGNORECASE)
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
@@ -63,17 +62,20 @@ _DECLARES = {Role.INPUT: "ASK", Role.DERIVED: "DERIVE", Role.GOAL: "GOAL"}
 def print_base(base: RuleBase) -> str:
     printer = Printer(base)
     voters = {voter.name: voter for voter in base.voters}
+    declarations = [printer.declaration(x) for x in base.attributes if x.declared]
+    declarations += [printer.relation(x) for x in base.relations if x.declared]
+    facts = [f"FACT {fact_text(fact.relation, fact.values)}" for fact in base.facts]
+    wrapper = Wrapper(is_rule=False)
     blocks = [
         [f"# {_escape(line, '')}".rstrip() for line in base.header.splitlines()],
-        [printer.declaration(x) for x in base.attributes if x.declared]
-        + [printer.relation(x) for x in base.relations if x.declared],
-        [f"FACT {fact_text(fact.relation, fact.values)}" for fact in base.facts],
+        [line for text in declarations for line in wrapper.lines([text])],
+        [line for text in facts for line in wrapper.lines([text])],
     ]
     for name, group in groupby(base.rules, lambda rule: rule.voter):
-        lines = [line for rule in group for line in printer.rule_lines(rule)]
+        lines = [line for rule in group for line in printer.rule_lines(rule, INDENT * bool(name))]
         if name:
             weight = f" WEIGHT {literal(voters[name].weight)}" if voters[name].weight != 1 else ""
-            lines = [f"VOTER {_label(name)}{weight}", *(f"  {x}" for x in lines), "END"]
+            lines = [f"VOTER {_label(name)}{weight}", *lines, "END"]
         blocks.append(lines)
     return "\n".join("\n".join(block) + "\n" for block in blocks if block)
 
@@ -154,8 +156,8 @@ class Printer:
         places = ", ".join(map(_place, relation.places))
         return f"{keyword} {name_text(relation.name)}({places})"
 
-    def rule_lines(self, rule: Rule) -> list[str]:
-        """A rule on one line if it fits, or else with its conclusion on a second."""
+    def rule_lines(self, rule: Rule, margin: str = "") -> list[str]:
+        """A whole rule, as it stands in a file."""
         priority = f" PRIORITY {literal(rule.priority)}" if rule.priority else ""
         name = f" {_label(rule.name)}" if rule.name else ""
         head = [f"RULE{name}{priority}:"] if name or priority else []
@@ -163,9 +165,7 @@ class Printer:
         ending = f"{'THEN' if premise else 'OTHERWISE'} {self.conclusion(rule)}"
         ending += f" {support_text(rule.support)}" if rule.support else ""
         because = ["BECAUSE " + _quote(rule.because, '"')] if rule.because else []
-        first, *rest = head + premise + [ending] + because
-        line = " ".join([first, *rest])
-        return [line] if len(line) <= WIDTH else [first, *(f"  {part}" for part in rest)]
+        return Wrapper(True, margin).lines([*head, *premise, ending, *because])
 
     def rule(self, rule: Rule) -> str:
         """The heart of a rule, as explanations quote it."""

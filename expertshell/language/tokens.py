@@ -26,7 +26,6 @@ class Token:
     is_first: bool  # in that phrase
     opens: str  # the kind of statement that starts here, if one does
     is_apart: bool = False  # a blank line stands above it, below its comments
-    starts_line: bool = False
     above: list[Comment] = field(default_factory=list)
     beside: str = ""  # the comment after it on its line
 
@@ -79,7 +78,6 @@ def _attach(gap: str, previous: Token | None, token: Token) -> None:
     lines = [line.strip() for line in gap.split("\n")[:-1]]
     if previous:
         previous.beside = lines.pop(0)
-    token.starts_line = True
     for line in lines:
         if line:
             token.above.append(Comment(line, token.is_apart))

@@ -8,8 +8,9 @@ import yaml
 from expertshell.language.branches import read_key
 from expertshell.language.cells import Bounds
 from expertshell.language.forks import Ask, Check, Key, Tree, rebuild_tree
-from expertshell.language.printer import WIDTH, Printer, literal, name_text, print_base
+from expertshell.language.printer import Printer, literal, name_text, print_base
 from expertshell.language.syntax import Phrase
+from expertshell.language.wrapping import WIDTH
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
     MIRRORED,
@@ -20,7 +21,7 @@ from expertshell.model.rules import Attribute, Role, Rule
 from expertshell.model.values import show
 
 _LONGEST_KEY = 1000  # YAML wants a key of over 1024 characters to be marked
-_PLAIN = re.compile(r"""(?![?:,\[\]{}#&*!|>'"%@` ]|-(?!\d))(?!.*(: | #|[: ]$)).+""")
+_PLAIN = re.compile(r"""(?![?:,\[\]{}#&*!|>'"%@`“„”«‘ ]|-(?!\d))(?!.*(: | #|[: ]$)).+""")
 
 
 def print_tree(base: RuleBase) -> str:
@@ -144,4 +145,7 @@ def _is_plain(text: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _quoted(text: str) -> str:
-    return yaml.dump(text, default_style='"', allow_unicode=True, width=float("inf")).rstrip("\n")
+    quoted = yaml.dump(
+        text, default_style='"', allow_unicode=text.isprintable(), width=float("inf")
+    )
+    return quoted.rstrip("\n")

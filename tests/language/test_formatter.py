@@ -12,6 +12,8 @@ from expertshell import KnowledgeBase, examples
 from expertshell.language import formatter
 from expertshell.language.formatter import format_rules
 from expertshell.language.seal import guard
+from expertshell.language.stencils import skim_statements
+from expertshell.language.syntax import Source
 from expertshell.language.tokens import read_tokens
 from tests.generated import random_base
 from tests.programs import random_program
@@ -49,6 +51,8 @@ def check_scattered(text, seed):
     assert expertshell.parse(tidy) == expertshell.parse(text), seed
     assert comments_in(tidy) == places, seed
     assert format_rules(tidy, ascii) == tidy, seed
+    if "#" not in messy + text:
+        assert tidy.replace("\n\n", "\n") == format_rules(text, ascii).replace("\n\n", "\n"), seed
     assert not re.search(r"[ \t]\n|\n\n\n", tidy), seed
 
 
@@ -109,10 +113,36 @@ def test_ascii_operators():
     assert format_rules(text, ascii=True) == spelt
 
 
-def test_a_long_line_that_its_author_broke_is_filled_at_its_loosest_joints():
-    groups = [f"({'a' * 20}{x} ∧ {'b' * 20}{x})" for x in range(3)]
-    tidy = format_rules("IF " + " ∨ ".join(groups).replace(" ", "\n") + " THEN y")
-    assert tidy == f"IF {groups[0]} ∨ {groups[1]}\n    ∨ {groups[2]}\n  THEN y\n"
+A, B, C = (letter * 40 for letter in "abc")
+QUOTED = '"' + "x ∧ (y, z | " * 9 + '"'
+
+
+@pytest.mark.parametrize(
+    "tidy",
+    [
+        f"IF ({A} ∧ b) ∨ (b ∧ c)\n    ∨ ({B} ∧ {C})\n  THEN y",
+        f"IF a ∧ 2 OF {{{A}, {B},\n      {C}}}\n  THEN y",
+        f"IF a\n    ∧ x = {QUOTED}\n  THEN y\n  BECAUSE {QUOTED}",
+        f"IF a\n  THEN y = {A} + 2 * {B}\n    - {C}",
+        f"IF a\n  THEN y = {A}\n    SUPPORT {{{A}: 2,\n      {B}: 1}}",
+        f"ASK x: {A} < {B}\n  < {C}\n  {QUOTED}\n  COST 2",
+        f"FACT p({A}, {B},\n    {C})",
+        f"GOAL y: u | v BY vote\n\nVOTER v\n  IF {A} ∧ {B}bb\n    THEN y = u\nEND",
+    ],
+)
+def test_a_long_statement_has_one_layout_however_it_was_typed_or_saved(tidy):
+    tidy += "\n"
+    assert format_rules(re.sub(r"\n +", " ", tidy)) == format_rules(tidy) == tidy
+    assert str(expertshell.parse(tidy)) == tidy
+
+
+def test_wrapped_rules_are_still_read_by_their_stencils():
+    rules = [f"IF {A} > {x} ∧ {B} ≤ {x} ∧ {C} THEN y = {x % 2}" for x in range(40)]
+    kb = expertshell.parse("\n".join(rules))
+    assert "\n    ∧ " in str(kb)
+    for text in str(kb), format_rules(str(kb), ascii=True):
+        assert len(skim_statements(Source("", text))) < 10
+        assert expertshell.parse(text) == kb
 
 
 def test_windows_line_ends_stay_and_an_empty_file_stays_empty():

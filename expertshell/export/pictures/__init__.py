@@ -7,7 +7,7 @@ from expertshell.export.pictures.dot import write_dot, write_svg
 from expertshell.export.pictures.graph import Graph
 from expertshell.export.pictures.mermaid import write_mermaid
 from expertshell.export.pictures.scope import Scope, scope_of
-from expertshell.language.printer import WIDTH
+from expertshell.language.wrapping import WIDTH
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
 from expertshell.model.names import listing

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from expertshell.export.pictures.labels import Labels
 from expertshell.language.forks import Ask, Check, Tree, rebuild_tree
-from expertshell.language.printer import WIDTH
+from expertshell.language.wrapping import WIDTH
 from expertshell.model.base import RuleBase
 from expertshell.model.bindings import variables_in
 from expertshell.model.errors import InputError, LimitError
