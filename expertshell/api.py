@@ -146,7 +146,10 @@ class KnowledgeBase:
         return _noted(evaluate_base(self._base, self._read(table), target, **options))
 
     def check(self, **options: Any) -> "Check":
-        """The conflicts, gaps and dead knowledge in the rules, each proved by a case."""
+        """The conflicts and gaps in the rules, each with a case, and the knowledge that is idle.
+
+        The options are `time_limit`, in seconds, and `most`, the findings listed of each kind.
+        """
         from expertshell.analysis.checking import check
 
         return check(self.program, **options)
@@ -154,7 +157,10 @@ class KnowledgeBase:
     def diff(
         self, other: "KnowledgeBase", table: "TableSource" = None, **options: Any
     ) -> "Difference":
-        """Whether two bases decide alike and, given a table, which of its rows change."""
+        """Whether two bases decide alike and, given a table, which of its rows change.
+
+        The options are those of `check`, and `facts` to go with the table's rows.
+        """
         from expertshell.analysis.difference import diff
 
         rows = None if table is None else self._read(table)
@@ -168,31 +174,43 @@ class KnowledgeBase:
         return try_cases(self.program, cases or locate_cases(self._path))
 
     def show(self, to: str = "text", view: str | None = None, **options: Any) -> str:
-        """The base as a tree, a table, a chain of rules or a net: in text, SVG, DOT or Mermaid."""
+        """The base as a tree, a table, a chain of rules or a net: in text, SVG, DOT or Mermaid.
+
+        The options are `goal`, `voter`, `top` and `width`.
+        """
         from expertshell.export.pictures import draw
 
         return draw(self._base, to, view, **options)
 
     def page(self, table: "TableSource" = None, target: str | None = None, **options: Any) -> str:
-        """One HTML page for a reviewer: the rules, their picture, findings and scores."""
+        """One HTML page for a reviewer: the rules, their picture, findings and scores.
+
+        The options are `goal`, `positive`, `title`, `view`, `top` and `time_limit`.
+        """
         from expertshell.reports.page import write_page
 
         rows = None if table is None else self._read(table)
         return write_page(self.program, rows, target, **options)
 
     def export(self, to: str = "rules", **options: Any) -> str:
-        """The base as text in another format. `sql` takes `dialect` and `table`."""
+        """The base as text in another format. `sql` takes `dialect`, `table` and `columns`."""
         return write(self._base, to, **options)
 
     def verify(self, to: str, rows: "TableSource" = None, **options: Any) -> "Verification":
-        """Run an export in its own engine, on these rows and at each threshold, and compare."""
+        """Run an export in its own engine, on these rows and at each threshold, and compare.
+
+        The options are those of `export`.
+        """
         from expertshell.export.verification import verify
 
         table = None if rows is None else self._read(rows)
         return verify(self.program, to, table, **options)
 
     def save(self, path: PathLike, force: bool = True) -> None:
-        """Write a rule file, whole or not at all. Without `force`, spare one edited by hand."""
+        """Write a rule file, or by the suffix a `.yaml` tree or a `.json` base.
+
+        It is written whole or not at all. Without `force`, a file edited by hand is spared.
+        """
         text = self.export(format_of(path))
         if not force:
             guard(path, text)
@@ -241,14 +259,14 @@ def format_of(path: PathLike) -> str:
 
 
 def load(path: PathLike) -> KnowledgeBase:
-    """Read a `.rules` file or a `.yaml` tree. A bundled example can be given by its name."""
+    """Read a `.rules` file, a `.yaml` tree, a `.json` base, or the bundled example of that name."""
     found = locate_base(path)
     base = read_base(Source(cited(found), read_text(found)))
     return KnowledgeBase(base, path=Path(found).absolute())
 
 
 def parse(text: str, name: str = "<text>") -> KnowledgeBase:
-    """Read rules from a string. Errors cite `name`; if that ends in `.yaml`, the text is a tree."""
+    """Read a base from a string. Errors cite `name`, whose suffix gives the format."""
     return KnowledgeBase(read_base(Source(name, text)))
 
 

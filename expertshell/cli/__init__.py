@@ -4,9 +4,10 @@ import io
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperArgument, TyperCommand
 
 from expertshell.files import ending_tidily
 from expertshell.model.errors import Error
@@ -19,6 +20,13 @@ COMMANDS = (
 )
 
 
+class _Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """The arguments as the manual writes them, without Typer's added brackets."""
+        arguments = (x for x in self.params if isinstance(x, TyperArgument))
+        return [*(str(argument.metavar) for argument in arguments), "[OPTIONS]"]
+
+
 def _app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
@@ -28,7 +36,9 @@ def _app(arguments: list[str]) -> typer.Typer:
     )
     app.callback()(_about)
     for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
-        app.command()(getattr(import_module(f"{__name__}.{name}"), name))
+        command = getattr(import_module(f"{__name__}.{name}"), name)
+        # A short help that is given is wrapped; one that Typer makes is cut off.
+        app.command(cls=_Command, short_help=command.__doc__)(command)
     return app
 
 

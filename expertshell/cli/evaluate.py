@@ -6,7 +6,7 @@ import typer
 
 from expertshell import api, learners
 from expertshell.cli.learn import Target, declare_option, learner_options, required_target
-from expertshell.cli.options import Json, say_json, with_options, with_reading
+from expertshell.cli.options import Json, flag, say_json, with_options, with_reading
 from expertshell.engine.predictions import words_of
 from expertshell.examples import BASES, is_cases_file, locate_table
 from expertshell.model.errors import InputError
@@ -24,8 +24,8 @@ _LEARNING = {
 }
 
 
-def _option(flag: str, summary: str, form: str | None = None) -> Any:
-    return typer.Option(flag, metavar=form, help=summary)
+def _option(name: str, summary: str, form: str | None = None) -> Any:
+    return typer.Option(name, metavar=form, help=summary)
 
 
 @with_reading
@@ -33,23 +33,27 @@ def _option(flag: str, summary: str, form: str | None = None) -> Any:
 def evaluate(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="[KB] TABLE", help="Rules and a table; or a table to learn from."),
+        typer.Argument(metavar="[KB] TABLE", help="A base and a table; or a table to learn from."),
     ],
     target: Target = None,
     method: Annotated[
-        list[str] | None, _option("--method", "How to learn. Repeat it to compare.", "METHOD")
+        list[str] | None, _option("--method", "How to learn, as for learn. Repeatable.", "METHOD")
     ] = None,
     folds: Annotated[
-        int | None, _option("--folds", f"Of the cross-validation; by default {FOLDS}.", "N")
+        int | None,
+        _option("--folds", f"The folds of the cross-validation; by default {FOLDS}.", "N"),
     ] = None,
     holdout: Annotated[
         float | None, _option("--holdout", "Test on this share of the rows instead.", "SHARE")
     ] = None,
-    goal: Annotated[str | None, _option("--goal", "Which of KB's goals to judge.", "NAME")] = None,
+    goal: Annotated[str | None, _option("--goal", "Which of KB's goals to score.", "NAME")] = None,
     positive: Annotated[
-        str | None, _option("--positive", "The class to find; else the rarer of two.", "CLASS")
+        str | None,
+        _option("--positive", "The class to find; by default the rarer of two.", "CLASS"),
     ] = None,
-    per_rule: Annotated[bool, _option("--per-rule", "Add coverage and precision.")] = False,
+    per_rule: Annotated[
+        bool, _option("--per-rule", "Add each rule's coverage and precision.")
+    ] = False,
     suspects: Annotated[bool, _option("--suspects", "Add the rows that look wrong.")] = False,
     curve: Annotated[bool, _option("--curve", "Add the learning curve.")] = False,
     picture: Annotated[
@@ -98,5 +102,5 @@ def evaluate(
 
 def _refuse_learning(given: dict[str, Any]) -> None:
     if name := next((name for name, value in given.items() if value is not None), None):
-        message = f"{name} is for learning, but saved rules are judged as they stand"
+        message = f"{flag(name)} is for learning, but saved rules are scored as they stand"
         raise InputError(message, "Leave it out; or give the table alone, with --target.")

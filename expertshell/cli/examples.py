@@ -1,5 +1,6 @@
 """`expertshell examples`"""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +9,8 @@ import typer
 from expertshell.cli.options import Force, Json, say_json
 from expertshell.examples import CASES, bundled, description, form_of
 from expertshell.files import read_bytes, replacing
-from expertshell.model.errors import FileError
-from expertshell.model.names import counted
+from expertshell.model.errors import FileError, InputError
+from expertshell.model.names import counted, misspelling_of
 from expertshell.screen import say
 
 _KINDS = {".rules": "rules", ".yaml": "tree", ".csv": "table", ".scenes": "scenes"}
@@ -24,15 +25,27 @@ def examples(
     as_json: Json = False,
 ) -> None:
     """List the bundled examples, or copy them out. KB and TABLE accept their names."""
+    if folder and as_json:
+        raise InputError("--json goes with the list of examples", f"Leave out {folder} or --json.")
     if named := next((x for x in bundled() + bundled(CASES) if folder in (x.stem, x.name)), None):
         return say(named.read_text("utf-8").rstrip())
     if folder:
+        _refuse_slip(folder)
         return _copy(Path(folder), force)
     rows = [(path.stem, _KINDS[form_of(path)], description(path)) for path in bundled()]
     if as_json:
         return say_json([dict(zip(("name", "kind", "about"), row, strict=True)) for row in rows])
     width = max(len(name) for name, _, _ in rows)
     return say("\n".join(f"{name:{width}}  {kind:6}  {about}" for name, kind, about in rows))
+
+
+def _refuse_slip(folder: str) -> None:
+    """A mistyped name should not become a folder full of copies."""
+    if Path(folder).name != folder or os.path.isdir(folder):  # noqa: PTH112 (never raises)
+        return
+    if match := misspelling_of(Path(folder).stem, (path.stem for path in bundled())):
+        hint = f"Did you mean {match}? To copy the examples to a new folder, write ./{folder}."
+        raise InputError(f"there is no example called {folder}", hint)
 
 
 def _copy(folder: Path, force: bool) -> None:

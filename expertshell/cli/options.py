@@ -18,7 +18,7 @@ from expertshell.screen import say, tell
 
 Command: TypeAlias = Callable[..., None]
 
-BASE_HELP = "A rule file, a YAML tree, or the name of an example."
+BASE_HELP = "A rule file, a YAML tree, a JSON base, or the name of an example."
 Base = Annotated[str, typer.Argument(metavar="KB", help=BASE_HELP)]
 TableName = Annotated[
     str, typer.Argument(metavar="TABLE", help="A table file, - for standard input, or an example.")
@@ -39,16 +39,26 @@ FactNames = Annotated[
     ),
 ]
 
+
+def _reading(kind: Any, form: str, summary: str) -> Any:
+    return Annotated[kind | None, typer.Option(metavar=form, help=summary)]
+
+
 _READING = {
-    "encoding": Annotated[str | None, typer.Option(help="The table's encoding, such as cp1250.")],
-    "separator": Annotated[str | None, typer.Option(help="What parts its cells.")],
-    "decimal": Annotated[str | None, typer.Option(help="Its decimal mark: . or ,")],
+    "encoding": _reading(str, "NAME", "The table's encoding, such as cp1250."),
+    "separator": _reading(str, "CHARACTER", "The character between its cells, or tab."),
+    "decimal": _reading(str, "MARK", "Its decimal mark: . or ,"),
     "day_first": Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
     ],
-    "sheet": Annotated[str | None, typer.Option(help="The sheet of a workbook.")],
-    "header": Annotated[int | None, typer.Option(help="The line of the column names; 0 if none.")],
+    "sheet": _reading(str, "NAME", "The sheet of a workbook."),
+    "header": _reading(int, "LINE", "The line of the column names; 0 if none."),
 }
+
+
+def flag(name: str) -> str:
+    """An option of the API, as the command line spells it."""
+    return "--from" if name == "start" else "--" + name.replace("_", "-")
 
 
 def with_options(name: str, options: Mapping[str, Any]) -> Callable[[Command], Command]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from expertshell.cli.learn import declare_option, learner_options
-from expertshell.cli.options import with_options, with_reading
+from expertshell.cli.options import flag, with_options, with_reading
 from expertshell.examples import locate_scenes, locate_table
 from expertshell.learners import METHODS, OPTIONS
 from expertshell.learners.concepts.learning import read_scenes
@@ -29,7 +29,7 @@ _OPTIONS = {x: declare_option(x, OPTIONS[x]) for x in ("positive", "taxonomy", "
 def teach(
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[TABLE|SCENES]", help="Examples to start from. Else type them."),
+        typer.Argument(metavar="[TABLE|SCENES]", help="Examples to start from, if any."),
     ] = None,
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column that labels the table's rows.")
@@ -44,8 +44,8 @@ def teach(
     """Teach a concept one example at a time, and watch the model change."""
     lesson: Lesson | None = None
     if source is None:
-        if options:
-            message = f"--{next(iter(options))} is for a table"
+        if given := options | reading:
+            message = f"{flag(next(iter(given)))} is for a table"
             raise InputError(message, "Name one. It needs no labels if you give --concept.")
     elif scenes := locate_scenes(source):
         check_options(METHODS["winston"], options)

@@ -1,0 +1,38 @@
+"""Help and the messages about options, which the commands share."""
+
+import pytest
+
+from expertshell.cli import COMMANDS
+
+
+def test_the_list_of_commands_cuts_no_summary_short(cli):
+    listed = cli("--help").out.partition("Commands:")[2]
+    assert set(COMMANDS) <= set(listed.split())
+    assert "..." not in listed
+
+
+@pytest.mark.parametrize("usage", ["consult [KB]", "predict KB TABLE", "evaluate [KB] TABLE"])
+def test_usage_is_written_as_in_the_manual(usage, cli):
+    assert cli(usage.split()[0], "-h").out.startswith(f"Usage: expertshell {usage} [OPTIONS]\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("evaluate restaurant restaurant --max-depth 2", "--max-depth is for learning"),
+        ("evaluate restaurant restaurant --from animals", "--from is for learning"),
+        ("teach --header 0", "--header is for a table"),
+        ("examples wine --json", "--json goes with the list"),
+        ("examples wnie", "Did you mean wine?"),
+        ("examples credit.rules", "Did you mean credit?"),
+    ],
+)
+def test_what_would_be_ignored_or_mistaken_is_refused(command, message, cli, folder):
+    ran = cli(*command.split())
+    assert (ran.code, ran.out, list(folder.iterdir())) == (2, "", [])
+    assert message in ran.err
+
+
+def test_a_folder_may_be_named_like_an_example(cli, folder):
+    assert cli("examples", "./wines").code == cli("examples", "wines").code == 0
+    assert (folder / "wines/wine.csv").is_file()
