@@ -9,9 +9,11 @@ from typing import Any
 
 import z3
 
-from expertshell.analysis.landmarks import Landmarks, candidate_facts, is_open, strangers
+from expertshell.analysis.candidates import candidate_facts, denied_facts
+from expertshell.analysis.clock import UnsureError
+from expertshell.analysis.landmarks import Landmarks, is_open, strangers
 from expertshell.analysis.logic import Amount
-from expertshell.analysis.space import Space, UnsureError, concrete
+from expertshell.analysis.space import Space, concrete
 from expertshell.analysis.witnesses import Runner
 from expertshell.engine import estimates
 from expertshell.model.bindings import variables_in
@@ -53,6 +55,7 @@ class Answers:
         for runner in self._runners:
             if runner.given is None:
                 space.facts |= {fact: space.flag() for fact in candidate_facts(runner.base)}
+                space.denied |= denied_facts(runner.base)
 
     def roundable(self, keys: Iterable[str]) -> list[str]:
         """All but the choices: a number on a list is a word, and the next to it may be on none."""

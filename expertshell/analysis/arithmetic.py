@@ -41,6 +41,7 @@ class Arithmetic:
 
     def __init__(self, context: z3.Context, assume: Callable[[Formula], None]) -> None:
         self.refinements: list[Formula] = []
+        self.has_rough_power = False
         self._context = context
         self._assume = assume
         self._made: dict[tuple[object, ...], tuple[Any, Any]] = {}
@@ -75,10 +76,7 @@ class Arithmetic:
     def _once(self, make: Callable[..., Any], *terms: Any) -> Any:
         key = make.__name__, *(term.get_id() for term in terms)
         if key not in self._made:
-            self._made[key] = (
-                terms,
-                make(*terms),
-            )  # kept, or their ids could be reused
+            self._made[key] = terms, make(*terms)  # the terms are kept, or their ids are reused
         return self._made[key][1]
 
     def _root(self, square: Any) -> Any:
@@ -94,7 +92,7 @@ class Arithmetic:
         if fixed is not None and fixed.denominator == 1 and abs(fixed) <= _HIGHEST_POWER:
             product = reduce(operator.mul, [base] * abs(int(fixed)), z3.RealVal(1, self._context))
             return (product, True) if fixed >= 0 else (1 / product, base != 0)
-        power = self._some_power(base, exponent)
+        power, self.has_rough_power = self._some_power(base, exponent), True
         self._assume(both(implies(base > 0, power > 0), implies(base == 0, power >= 0)))
         is_real = either(base >= 0, z3.IsInt(exponent))
         return power, both(is_real, either(base != 0, exponent >= 0))

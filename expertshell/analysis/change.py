@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
-from expertshell.analysis.ascent import ascend
+from expertshell.analysis.ascent import ascend, sweep
+from expertshell.analysis.clock import Clock, UnsureError
 from expertshell.analysis.distances import Ruler
+from expertshell.analysis.hardness import Hardness
 from expertshell.analysis.logic import Word, at_least, both, either, every, negation, numeral, some
 from expertshell.analysis.search import Search
-from expertshell.analysis.space import Clock, UnsureError
 from expertshell.analysis.study import Study
 from expertshell.analysis.witnesses import Case, Runner, confirms, in_json, rounded, typed
 from expertshell.engine.memory import Memory
 from expertshell.engine.program import Program
+from expertshell.model.conditions import Reference
 from expertshell.model.dependencies import ancestry
 from expertshell.model.domains import Text
 from expertshell.model.names import fold, listing
@@ -84,13 +86,14 @@ def smallest_change(
 ) -> SmallestChange:
     """The fewest changed answers and, among those, the least distance. Facts stay as they are."""
     fixed, reason = tuple(fixed), None
-    climb = _Climb(program, memory, goal, value, fixed, Clock(time_limit))
-    if climb.gives(climb.start, _DUST):
-        return SmallestChange(goal, value, "found", (), fixed)
-    try:
-        climb.run()
-    except UnsureError as error:
-        reason = str(error)
+    with Clock(time_limit).running() as clock:
+        climb = _Climb(program, memory, goal, value, fixed, clock)
+        if climb.gives(climb.start, _DUST):
+            return SmallestChange(goal, value, "found", (), fixed)
+        try:
+            climb.run()
+        except UnsureError as error:
+            reason = str(error)
     if not reason and memory.weights.keys() & ancestry(program.base, [goal]):
         reason = "the search takes a weighted answer for an unknown one"
     changes = None if climb.best is None else tuple(climb.adjustments())
@@ -131,6 +134,13 @@ class _Climb:
     def run(self) -> None:
         if case := ascend(self._study, self.start, self._rulers, self._goal, self._value):
             self.best = self._nearest(case)
+        elif self._study.hardness(Reference(self._goal)) is Hardness.POWER:
+            cases = sweep(self._study, self.start, self._rulers, self.gives)
+            self.best = min(map(self._nearest, cases), key=self._distance, default=None)
+        self._descend()
+
+    def _descend(self) -> None:
+        """Ask the solver for fewer changes and then for shorter ones, until there are none."""
         is_complete = self._run.base.inputs.keys() <= self.start.keys()
         encoding = self._study.encodings(is_complete)[0]
         space, goal = encoding.space, encoding.value(self._goal)

@@ -1,14 +1,14 @@
 """`check`: what is wrong with a base, across its chains of rules."""
 
-from expertshell.analysis.faults import find_conflicts, find_gaps
+from expertshell.analysis.clock import Clock
+from expertshell.analysis.conflicts import find_conflicts
 from expertshell.analysis.findings import Check, Finding
+from expertshell.analysis.gaps import find_gaps
 from expertshell.analysis.idle_conditions import Pruner
 from expertshell.analysis.idle_rules import Audit
 from expertshell.analysis.inquiry import Inquiry, named
 from expertshell.analysis.probes import Prober
-from expertshell.analysis.space import Clock
 from expertshell.engine.program import Program
-from expertshell.model.bindings import variables_in
 from expertshell.model.dependencies import ancestry
 from expertshell.model.errors import InputError
 from expertshell.model.rules import Policy
@@ -20,8 +20,14 @@ def check(program: Program, *, time_limit: float = 60, most: int = 10) -> Check:
     """List at most `most` findings of each kind. The gravest questions are asked first."""
     if most < 1:
         raise InputError(f"at most {most} findings were asked for", "Give 1 or more.")
-    inquiry = Inquiry(program, Clock(time_limit), most)
-    base = program.base
+    with Clock(time_limit).running() as clock:
+        inquiry = Inquiry(program, clock, most)
+        _examine(inquiry)
+    return inquiry.result()
+
+
+def _examine(inquiry: Inquiry) -> None:
+    program, base = inquiry.program, inquiry.base
     derived = [name for name in program.step_for if name in base.attribute]
     goals = [name for name in base.goals if name in derived]
     for name in derived:
@@ -43,13 +49,8 @@ def check(program: Program, *, time_limit: float = 60, most: int = 10) -> Check:
 
     _find_unused(inquiry)
     _find_ignored_priorities(inquiry)
-    if variables_in(*inquiry.study.answers.landmarks.other_nodes) or any(
-        name in base.relation for name in program.step_for
-    ):
-        inquiry.notes["rules for relations, and tests with variables, may still be redundant"] = (
-            None
-        )
-    return inquiry.result()
+    if inquiry.study.answers.has_variables or any(x in base.relation for x in program.step_for):
+        inquiry.note("rules for relations, and tests with variables, may still be redundant")
 
 
 def _find_unused(inquiry: Inquiry) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from expertshell.analysis.witnesses import Case, arguments, in_json, typed
+from expertshell.analysis.witnesses import Case, in_json, typed
 from expertshell.model.names import counted, listing
 from expertshell.model.values import Value
 
@@ -41,13 +41,15 @@ class Change:
     before: Verdict | None = None
     after: Verdict | None = None
     causes: tuple[str, ...] = ()  # the rules and formulas at work in it that only one base has
+    replay: str = ""  # the essentials, as options of `expertshell run`
 
     def as_dict(self) -> dict[str, Any]:
         sides = {"before": self.before, "after": self.after}
-        return dict(in_json(vars(self) | {side: x and x._asdict() for side, x in sides.items()}))
+        record = {key: value for key, value in vars(self).items() if key != "replay"}
+        return dict(in_json(record | {side: x and x._asdict() for side, x in sides.items()}))
 
     def __str__(self) -> str:
-        details = [*self.causes, *([arguments(self.essentials)] if self.essentials else [])]
+        details = [*self.causes, *([self.replay] if self.replay else [])]
         return "\n    ".join([f"{self.kind.replace('_', ' ')}: {self.message}", *details])
 
 

@@ -1,18 +1,21 @@
 """`diff`: whether two bases decide alike, and the cases in which they do not."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from expertshell.analysis.answers import Answers
+from expertshell.analysis.candidates import candidate_facts
+from expertshell.analysis.clock import Clock
 from expertshell.analysis.comparison import Change, ChangedRow, Difference
 from expertshell.analysis.divergence import Divergence
-from expertshell.analysis.landmarks import Landmarks, candidate_facts, usual
+from expertshell.analysis.landmarks import Landmarks, usual
 from expertshell.analysis.pairing import Goals, definition, paired
-from expertshell.analysis.space import Clock
 from expertshell.analysis.study import Study
 from expertshell.analysis.witnesses import (
     Case,
     Runner,
+    arguments,
     confirms,
     describe,
     rounded,
@@ -54,30 +57,31 @@ def diff(
         for goal in base.goals
         if goal not in shared
     ]
+    notes = list(_lone_questions(*runners))
     if not names and len(old.goals) == len(new.goals) == 1:
-        names = {old.goals[0]: new.goals[0]}  # renamed, it seems
+        names = {old.goals[0]: new.goals[0]}
+        notes.append(f"{new.goals[0]} was compared with {old.goals[0]}, as if it were a new name")
     goals = [
         Goals(old.attribute[x], new.attribute[y])
         for x, y in names.items()
         if x in old.attribute and y in new.attribute
     ]
     rows: list[ChangedRow] = []
-    notes = list(_lone_questions(*runners))
     if table is not None and goals:
         from expertshell.analysis.changed_rows import changed_rows
 
         rows, remarks = changed_rows((first, second), goals, table, facts)
         notes += remarks
 
-    study = Study(Clock(time_limit), *runners)
-    changes += _changed_types(study.answers)
     edited = {x: y for x, y in names.items() if definition(old, x) != definition(new, y)}
-    for pair in (pair for pair in goals if pair.first.name in edited):
-        found = list(Divergence(study, pair).changes(most + 1))
-        changes += found[:most]
-        notes += [f"{pair.first.name} differs in more ways than the {most} listed"] * (
-            len(found) > most
-        )
+    with Clock(time_limit).running() as clock:
+        study = Study(clock, *runners)
+        changes += _changed_types(study.answers)
+        for pair in (pair for pair in goals if pair.first.name in edited):
+            found = list(Divergence(study, pair).changes(most + 1))
+            changes += found[:most]
+            if len(found) > most:
+                notes.append(f"{pair.first.name} differs in more ways than the {most} listed")
     changes += [
         _changed_facts(runners, x, y)
         for x, y in edited.items()
@@ -85,6 +89,7 @@ def diff(
     ]
     if edited and not changes:
         notes += _limits(study.answers.landmarks, runners)
+    changes = [replace(x, replay=arguments(x.essentials or {}, *runners)) for x in changes]
     row_count = None if table is None else len(table)
     return Difference(tuple(changes), tuple(rows), row_count, tuple(notes))
 

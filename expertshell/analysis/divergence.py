@@ -5,6 +5,7 @@ from datetime import date
 from itertools import islice
 from typing import Any
 
+from expertshell.analysis.clock import UnsureError
 from expertshell.analysis.comparison import Change, Kind, Verdict
 from expertshell.analysis.encoding import Encoding
 from expertshell.analysis.landmarks import usual
@@ -25,13 +26,11 @@ from expertshell.analysis.logic import (
 from expertshell.analysis.pairing import Goals, frame, gist
 from expertshell.analysis.probes import Prober
 from expertshell.analysis.rulings import Contest
-from expertshell.analysis.space import UnsureError
 from expertshell.analysis.study import Study
 from expertshell.analysis.witnesses import WHATEVER, Case, confirms, describe, essentials, rounded
 from expertshell.engine.memory import Memory, Outcome, Status
 from expertshell.language.printer import Printer
 from expertshell.model.dependencies import ancestry
-from expertshell.model.names import listing
 
 _CAUSES_SHOWN = 4
 _FEW_VOTERS = 10
@@ -185,8 +184,7 @@ class Divergence:
         case = tidy if confirms(lambda x: self._outcomes(x) == outcomes, tidy) else case
         before, after = map(_verdict, outcomes)
         unknown = [x for x in self._waiting(case) if x not in case]
-        ending = f", with {listing(unknown, 'and')} unknown" if unknown else ""
-        message = f"{self._name} = {before} becomes {after} {describe(needed)}{ending}"
+        message = f"{self._name} = {before} becomes {after} {describe(needed, unknown)}"
         return Change(kind, self._name, message, case, needed, before, after, self._causes(case))
 
     def _stays(self, case: Case, outcomes: _Outcomes) -> bool:

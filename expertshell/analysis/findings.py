@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from expertshell.analysis.witnesses import Case, arguments, in_json
+from expertshell.analysis.witnesses import Case, in_json
 from expertshell.model.errors import Span
 from expertshell.model.names import counted, listing
 
@@ -33,6 +33,7 @@ class Finding:
     rules: tuple[str, ...] = ()  # by name or number
     witness: Case | None = None  # a whole case, which the engine has run
     essentials: Case | None = None  # the part of it that matters
+    replay: str = ""  # that part, as options of `expertshell run`
 
     @property
     def line(self) -> int | None:
@@ -53,7 +54,7 @@ class Finding:
 
     def __str__(self) -> str:
         place = f"{self.source}: " if self.source else ""
-        replay = f"\n    {arguments(self.essentials)}" if self.essentials else ""
+        replay = f"\n    {self.replay}" if self.replay else ""
         return f"{place}{self.kind.replace('_', ' ')}: {self.message}{replay}"
 
 

@@ -23,7 +23,7 @@ from expertshell.engine.certainty import THRESHOLD, Certainty
 from expertshell.engine.decision import Decision
 from expertshell.engine.memory import Memory, Status
 from expertshell.model.bindings import outer_variables
-from expertshell.model.conditions import Constant
+from expertshell.model.conditions import Constant, Known, walk
 from expertshell.model.errors import InputError
 from expertshell.model.rules import Rule
 from expertshell.model.values import Value
@@ -81,7 +81,7 @@ class Audit:
     def examine_values(self) -> None:
         inquiry, name = self._inquiry, self._name
         for value in estimates.classes(inquiry.base.attribute[name].domain):
-            with inquiry.asking("whether {} can take each of its values", name):
+            with inquiry.asking(f"whether {{}} can be {typed(value)}", name):
                 if inquiry.has_room("unreachable_value") and not self._reaches(value):
                     message = f"no case decides {name} = {typed(value)}"
                     inquiry.report("unreachable_value", message, name)
@@ -146,8 +146,15 @@ class Audit:
             inquiry.report("never_wins", message, self._name, [rule])
             self._losers |= 1 << position
             return False
+        if self._only_waits(decision, position):
+            true, in_play = decision.in_play(win)
+            rival = decision.listed(in_play & ~true or in_play & ~(1 << position))[0]
+            message = f"wherever rule {rule.label} holds, another, such as rule {rival.label},"
+            message += " waits for what is unknown; give the first a higher PRIORITY"
+            inquiry.report("never_wins", message, self._name, [rule])
+            return False
         if not inquiry.has_room("conflict"):
-            inquiry.notes["among so many conflicts, redundant rules were not looked for"] = None
+            inquiry.note("among so many conflicts, redundant rules were not looked for")
             return False
         if _is_needed(decision, position, removed, win) or not _has_peers(decision, rule):
             return False
@@ -182,6 +189,23 @@ class Audit:
             )
 
         return self._seek(rule, question, wins, (True, False))
+
+    def _only_waits(self, decision: Decision, position: int) -> bool:
+        """A rule for an unknown answer decides nothing beside rules that need that answer."""
+        rule = decision.rules[position]
+        is_for_unknown = any(type(x) is Known for x in walk(rule.condition))
+        if not is_for_unknown or rule.support or type(rule.terms[0]) is not Constant:
+            return False
+
+        def question(encoding: Encoding) -> Formula:
+            contest = encoding.contest(decision)
+            return both(contest.standing[rule.number].firm, negation(contest.is_open))
+
+        def settles(memory: Memory) -> bool:
+            is_firm = decision.in_play(memory)[0] >> position & 1
+            return bool(is_firm) and _verdict(decision, memory) is not None
+
+        return self._seek(rule, question, settles, (True, False)) is None
 
     def _without(self, decision: Decision, removed: int) -> Decision:
         rules = decision.listed(((1 << len(decision.rules)) - 1) & ~removed)

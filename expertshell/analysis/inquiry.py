@@ -4,11 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from expertshell.analysis.clock import Clock, UnsureError
 from expertshell.analysis.findings import Check, Finding, Kind
 from expertshell.analysis.landmarks import usual
-from expertshell.analysis.space import Clock, UnsureError
 from expertshell.analysis.study import Study
-from expertshell.analysis.witnesses import Case, Confirm, Runner, confirms, essentials, rounded
+from expertshell.analysis.witnesses import (
+    Case,
+    Confirm,
+    Runner,
+    arguments,
+    confirms,
+    essentials,
+    rounded,
+)
 from expertshell.engine.decision import Decision
 from expertshell.engine.program import Program
 from expertshell.engine.voting import Election
@@ -28,7 +36,7 @@ class Inquiry:
         # More answers never undo what is true, decided or in conflict: unless a rule asks what is
         # known, complete cases show all of that.
         self.spaces = (True, False) if self.study.answers.landmarks.tests_knowledge else (True,)
-        self.notes: dict[str, None] = {}
+        self._notes: dict[str, None] = {}
         self._most = most
         self._findings: list[Finding] = []
         self._counts: Counter[Kind] = Counter()
@@ -52,13 +60,18 @@ class Inquiry:
         name: str,
         rules: Sequence[Rule] = (),
         witness: tuple[Case, Case] | tuple[None, None] = (None, None),
+        origin: str | None = None,
     ) -> None:
+        """Its place is that of the first rule, or else of the origin, or else of the name."""
         self._counts[kind] += 1
         if self.has_room(kind):
-            self._add(kind, message, name, rules, witness)
+            self._add(kind, message, name, rules, witness, origin)
         else:
             words = kind.replace("_", " ")
-            self.notes[f"there are more of the kind {words} than the {self._most} listed"] = None
+            self.note(f"there are more of the kind {words} than the {self._most} listed")
+
+    def note(self, text: str) -> None:
+        self._notes[text] = None
 
     def witness(self, case: Case, confirm: Confirm) -> tuple[Case, Case]:
         """A round case that proves the same point, and the part of it that matters."""
@@ -83,12 +96,12 @@ class Inquiry:
         for (question, name, reason), rules in self._doubts.items():
             shown[reason] += 1
             if shown[reason] <= self._most:
-                asked = question.format(named(rules) if rules else name)
+                asked = question.replace("{}", named(rules) if rules else name, 1)
                 self._add("not_analysed", f"{asked}: {reason}", name, rules, (None, None))
             else:
                 rest = doubts[reason] - self._most
-                self.notes[f"{rest:,} more questions were not analysed: {reason}"] = None
-        return Check(tuple(self._findings), len(self.base.rules), tuple(self.notes))
+                self.note(f"{rest:,} more questions were not analysed: {reason}")
+        return Check(tuple(self._findings), len(self.base.rules), tuple(self._notes))
 
     def _add(
         self,
@@ -97,10 +110,13 @@ class Inquiry:
         name: str,
         rules: Sequence[Rule],
         witness: tuple[Case, Case] | tuple[None, None],
+        origin: str | None = None,
     ) -> None:
-        source = rules[0].span if rules else self._source(name)
+        source = rules[0].span if rules else self._source(origin or name)
         labels = tuple(rule.label for rule in rules)
-        self._findings.append(Finding(kind, message, source, name, labels, *witness))
+        case, needed = witness
+        replay = arguments(needed or {}, self.run)
+        self._findings.append(Finding(kind, message, source, name, labels, case, needed, replay))
 
     def _source(self, name: str) -> Span | None:
         declared = (self.base.attribute.get(name) or self.base.relation[name]).span

@@ -1,6 +1,6 @@
 """How rules give an attribute its value, by priority or order, and how voters do."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import groupby
@@ -121,13 +121,16 @@ class Contest:
         return either(self.applies.false, self.is_open)
 
     @cached_property
-    def overlap(self) -> Formula:
-        """Rules of one rank hold that are written with different conclusions, as in a conflict."""
-        return some(both(tier[0].unthreatened, _several(_said(tier))) for tier in self.tiers)
-
-    @cached_property
     def conflict(self) -> Formula:
-        return some(both(tier[0].unthreatened, self._disagree(_said(tier))) for tier in self.tiers)
+        return self.conflict_among({})
+
+    def conflict_among(self, present: Mapping[int, Formula]) -> Formula:
+        """`present` says, by number, whether a rule takes part. Those that it leaves out do."""
+        return some(both(x[0].unthreatened, self._disagree(_said(x, present))) for x in self.tiers)
+
+    def overlap_among(self, present: Mapping[int, Formula]) -> Formula:
+        """Rules of one rank hold that are written with different conclusions, as in a conflict."""
+        return some(both(x[0].unthreatened, _several(_said(x, present))) for x in self.tiers)
 
     @cached_property
     def value(self) -> Symbolic:
@@ -209,8 +212,10 @@ class Contest:
         return common, implies(_several(said), alike)
 
 
-def _said(tier: Sequence[Standing]) -> dict[Expression, Formula]:
-    return gathered((x.rule.terms[0], x.truth.true) for x in tier)
+def _said(tier: Sequence[Standing], present: Mapping[int, Formula]) -> dict[Expression, Formula]:
+    return gathered(
+        (x.rule.terms[0], both(x.truth.true, present.get(x.rule.number, True))) for x in tier
+    )
 
 
 def _several(formulas: dict[Any, Formula]) -> Formula:

@@ -7,14 +7,16 @@ is proved; where neither can be had, the search says why.
 import math
 import time
 from collections.abc import Iterator
+from concurrent.futures import wait
 from datetime import date
 from typing import Any
 
 import z3
 
+from expertshell.analysis.clock import UnsureError
 from expertshell.analysis.landmarks import USUAL_DAY
 from expertshell.analysis.logic import Amount, Formula, both, every, implies, negation, numeral
-from expertshell.analysis.space import Space, UnsureError, concrete, holds
+from expertshell.analysis.space import Space, concrete, holds
 from expertshell.analysis.witnesses import Case, Confirm, confirms
 from expertshell.model.errors import InputError
 
@@ -63,6 +65,8 @@ class Search:
                 return None
         if self._lessons:
             raise UnsureError(f"that depends on {space.guesses[0].what}")
+        if space.arithmetic.has_rough_power:
+            raise UnsureError("that depends on a power, for which the solver has no formula")
         raise UnsureError("the engine confirmed none of the solver's cases")
 
     def is_satisfiable(self, *demands: Formula) -> bool:
@@ -71,16 +75,24 @@ class Search:
         if (demand := every(demands)) is False:
             return False
         seconds, start = min(max(left / 2, min(left, 1)), 1e6), time.monotonic()
-        self._solver.set(timeout=math.ceil(1000 * seconds))
-        verdict = self._solver.check(*([] if demand is True else [demand]))
+        self._solver.set(timeout=math.ceil(1000 * seconds), ctrl_c=False)
+        verdict = self._solve([] if demand is True else [demand])
         if verdict == z3.unknown:
             reason = self._solver.reason_unknown()
             if reason == "timeout" or time.monotonic() - start >= seconds:
                 raise UnsureError("the solver ran out of time")
-            if reason.startswith(("canceled", "interrupted")):
-                raise KeyboardInterrupt  # z3 catches Ctrl-C itself
             raise UnsureError("the solver cannot decide this arithmetic")
         return bool(verdict == z3.sat)
+
+    def _solve(self, assumptions: list[Formula]) -> Any:
+        """In a thread of its own, since Python heeds no signal until a call to C returns."""
+        solving = self._space.clock.worker.submit(self._solver.check, *assumptions)
+        try:
+            return solving.result()
+        finally:
+            while not solving.done():
+                self._space.context.interrupt()
+                wait([solving], timeout=0.01)
 
     def _add(self, formula: Formula) -> None:
         is_plain = type(formula) is bool
@@ -98,10 +110,10 @@ class Search:
     def _near(self, case: Case) -> Iterator[Case]:
         """The case, then those that rounding or the rough calendar may hide from the solver."""
         yield case
-        facts: Case = {}
-        for name, row in self._space.facts:
-            facts.setdefault(name, []).append(row)
-        if facts:
+        for spared in (set(), self._space.denied) if self._space.facts else ():
+            facts: Case = {name: [] for name, _ in self._space.facts}
+            for name, row in (fact for fact in self._space.facts if fact not in spared):
+                facts[name].append(row)
             yield case | facts
         for key, value in case.items():
             if isinstance(self._space.answers.get(key), Amount) and isinstance(value, float):

@@ -1,6 +1,5 @@
 """The space of cases: a variable for each answer, and what is known of those variables."""
 
-import time
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 import z3
 
 from expertshell.analysis.arithmetic import Arithmetic
+from expertshell.analysis.clock import Clock
 from expertshell.analysis.landmarks import usual
 from expertshell.analysis.logic import (
     Amount,
@@ -25,27 +25,8 @@ from expertshell.analysis.logic import (
 from expertshell.analysis.witnesses import Case
 from expertshell.engine.facts import Row
 from expertshell.model.domains import Date, Number
-from expertshell.model.errors import InputError
 from expertshell.model.rules import Attribute
-from expertshell.model.values import Value, show
-
-
-class UnsureError(Exception):
-    """A question that was not answered. Its text says why."""
-
-
-class Clock:
-    def __init__(self, seconds: float) -> None:
-        if not seconds > 0:
-            raise InputError(f"the time limit is {show(seconds)}", "Give seconds, above 0.")
-        self._seconds = seconds
-        self._end = time.monotonic() + seconds
-
-    def require(self) -> float:
-        """The seconds that are left."""
-        if (left := self._end - time.monotonic()) <= 0:
-            raise UnsureError(f"the time limit of {show(float(self._seconds))} s ran out")
-        return left
+from expertshell.model.values import Value
 
 
 class Guess(NamedTuple):
@@ -66,6 +47,7 @@ class Space:
         self.context = z3.Context()  # z3's own is shared, and not safe between threads
         self.answers: dict[str, Symbolic] = {}
         self.facts: dict[tuple[str, Row], Formula] = {}
+        self.denied: set[tuple[str, Row]] = set()  # those that some rule wants to be absent
         self.guesses: list[Guess] = []
         self.arithmetic = Arithmetic(self.context, self.assume)
         self.axioms: Formula = True

@@ -1,14 +1,18 @@
 """One base or two, ready to be asked about."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from expertshell.analysis.answers import Answers
 from expertshell.analysis.arithmetic import UnencodableError
+from expertshell.analysis.clock import Clock, UnsureError
 from expertshell.analysis.encoding import Encoding
+from expertshell.analysis.hardness import Grader, Hardness
 from expertshell.analysis.logic import Formula
 from expertshell.analysis.search import Search
-from expertshell.analysis.space import Clock, Space, UnsureError
+from expertshell.analysis.space import Space
 from expertshell.analysis.witnesses import Case, Confirm, Runner
+from expertshell.model.conditions import Node
 from expertshell.model.values import Value
 
 
@@ -20,6 +24,14 @@ class Study:
         self.runners = runners
         self.answers = Answers(*runners, extra=extra)
         self._encodings: dict[bool, list[Encoding]] = {}
+
+    def hardness(self, *nodes: Node) -> Hardness:
+        """Of nodes of the first base."""
+        return self._grader.grade(nodes) if self.answers.landmarks.other_nodes else Hardness.LINEAR
+
+    @cached_property
+    def _grader(self) -> Grader:
+        return Grader(self.runners[0].program)
 
     def encodings(self, complete: bool) -> list[Encoding]:
         if complete not in self._encodings:

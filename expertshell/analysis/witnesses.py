@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
@@ -13,7 +13,7 @@ from expertshell.engine.facts import Extension, FactSet
 from expertshell.engine.memory import Memory
 from expertshell.engine.program import Program
 from expertshell.language.printer import fact_text, literal
-from expertshell.model.domains import whole_if_possible
+from expertshell.model.domains import Text, whole_if_possible
 from expertshell.model.errors import InputError
 from expertshell.model.names import listing
 from expertshell.model.values import Value, show
@@ -113,16 +113,24 @@ def typed(value: Value | None) -> str:
     return literal(value) if isinstance(value, float) else show(value)
 
 
-def describe(case: Case) -> str:
-    """`when a = 1 and b = yes`."""
+def describe(case: Case, unknown: Sequence[str] = ()) -> str:
+    """`when a = 1 and b = yes, with c unknown`."""
     parts = [f"{x} = {typed(value)}" for x, value in case.items() if not isinstance(value, list)]
     parts += _facts(case)
-    return f"when {listing(parts, 'and', most=len(parts))}" if parts else "with no answers given"
+    given = [f"when {listing(parts, 'and', most=len(parts))}"] if parts else []
+    lacking = [f"with {listing(unknown, 'and')} unknown"] if unknown else []
+    return ", ".join(given + lacking) or "whatever the answers"
 
 
-def arguments(case: Case) -> str:
-    """The case as options of `expertshell run`."""
-    answers = [f"{x}={typed(value)}" for x, value in case.items() if not isinstance(value, list)]
+def arguments(case: Case, *runners: Runner) -> str:
+    """The case as options of `expertshell run`. Text is quoted: `unknown` would be no answer."""
+    inputs = [(run.keys[name], x.domain) for run in runners for name, x in run.base.inputs.items()]
+    texts = {key for key, domain in inputs if domain == Text()}
+    answers = [
+        f'{x}="{value}"' if x in texts else f"{x}={typed(value)}"
+        for x, value in case.items()
+        if not isinstance(value, list)
+    ]
     words = [("--set", x) for x in answers] + [("--fact", x) for x in _facts(case)]
     return shlex.join(word for pair in words for word in pair)
 

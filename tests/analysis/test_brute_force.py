@@ -7,10 +7,11 @@ import pytest
 
 from expertshell import KnowledgeBase
 from expertshell.analysis.answers import Answers
+from expertshell.analysis.clock import Clock
 from expertshell.analysis.encoding import Encoding
 from expertshell.analysis.logic import every
 from expertshell.analysis.search import refutes
-from expertshell.analysis.space import Clock, Space
+from expertshell.analysis.space import Space
 from expertshell.analysis.witnesses import Runner
 from expertshell.engine import estimates
 from expertshell.model.rules import Policy
@@ -43,6 +44,10 @@ def test_check_finds_what_running_every_case_finds():
 
         clashing = {x for r in results for x in kb.program.step_for if r.status(x) == "conflict"}
         assert {x.name for x in about(findings, "conflict")} == clashing, seed
+        pairs = [x.rules for x in about(findings, "conflict")]
+        assert len(set(pairs)) == len(pairs), seed
+        cases_shown = [repr(x.essentials) for x in about(findings, "gap")]
+        assert len(set(cases_shown)) == len(cases_shown), seed
         whole = (result for result, case in zip(results, cases, strict=True) if is_complete(case))
         has_gap = any(result.status(goal) in ("undecided", "estimated") for result in whole)
         assert bool(about(findings, "gap")) == has_gap, seed

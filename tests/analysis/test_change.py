@@ -89,3 +89,12 @@ def test_text_is_changed_to_a_word_from_the_facts():
     kb = parse("ASK who: text\nRELATION member(a)\nIF member(who) THEN ok")
     result = kb.run({"who": "bob"}, [("member", "ann")])
     assert result.smallest_change("ok").answers == {"who": "ann"}
+
+
+def test_where_a_power_defeats_the_solver_the_engine_finds_a_change():
+    kb = parse(
+        "ASK capital: number FROM 0\nASK years: number FROM 1 TO 40\n"
+        "IF capital * 1.05 ^ years > 20000 THEN enough"
+    )
+    change = kb.run({"capital": 10000, "years": 10}).smallest_change("enough", fixed="capital")
+    assert (change.answers, change.status) == ({"years": 14.3}, "unsure")

@@ -1,9 +1,17 @@
+import os
+import signal
+import sys
+import threading
 from datetime import date
 
 import pytest
+import z3
 
 import expertshell
 from expertshell import parse
+from expertshell.analysis.clock import Clock
+from expertshell.analysis.search import Search
+from expertshell.analysis.space import Space
 from tests.bases import CREDIT, FAMILY
 
 HEAD = "ASK x: number FROM 0 TO 100\nASK b: boolean\nGOAL g: low | high\n"
@@ -148,3 +156,80 @@ def test_a_rule_that_never_wins_does_not_make_another_redundant():
 def test_a_gap_among_facts_is_listed_once():
     kinds = found("RELATION age(who, n: number)\nGOAL g: number\nIF age(?w, ?n) THEN g = ?n")
     assert kinds == [("gap", 2), ("not_analysed", 2)]
+
+
+def test_each_pair_of_disagreeing_rules_is_listed_once_even_inside_another_conflict():
+    rules = "IF x > 5 THEN high\nIF x < 10 THEN low\nIF x = 7 ∧ b THEN low"
+    conflicts = [x.rules for x in parse(HEAD + rules).check().findings if x.kind == "conflict"]
+    assert sorted(conflicts) == [("1", "2"), ("1", "3")]
+
+
+def test_a_power_in_one_rule_does_not_hide_a_conflict_of_others():
+    rules = "ASK y: number\nIF y ^ x = 7 THEN low\nIF x > 60 ∧ b THEN high\nIF x > 90 THEN low"
+    findings = parse(HEAD + rules).check().findings
+    assert ("2", "3") in [x.rules for x in findings if x.kind == "conflict"]
+    assert all("a power" in x.message for x in findings if x.kind == "not_analysed")
+
+
+def test_leaves_that_share_the_unknown_answer_conflict(monkeypatch):
+    monkeypatch.setattr("expertshell.analysis.conflicts._MANY_RULES", 1)
+    rules = "IF x < 5 ∨ x IS UNKNOWN THEN low\nIF x ≥ 5 ∨ x IS UNKNOWN THEN high"
+    conflict = only(HEAD + rules, "conflict")
+    assert "x" not in conflict.witness and conflict.message.endswith("with x unknown")
+
+
+def test_a_gap_in_a_chain_is_listed_once_where_it_begins():
+    sizes = "DERIVE k: s | l\nIF x < 2 THEN s\nIF 2 < x < 9 THEN l\nIF x > 9 THEN l\n"
+    rules = "IF k = s ∧ b THEN low\nIF k = s ∧ ¬b THEN high\nIF k = l THEN high"
+    findings = parse(HEAD + sizes + rules).check().findings
+    gaps = [(x.kind, x.name, x.line, x.witness["x"]) for x in findings]
+    assert sorted(gaps) == [("gap", "g", 4, 2), ("gap", "g", 4, 9)]
+
+
+def test_a_rule_that_never_fires_does_not_split_a_gap():
+    rules = "IF b THEN high\nIF x < 5 ∧ x > 9 THEN low"
+    assert only(HEAD + rules, "gap").witness["b"] is False
+
+
+def test_a_rule_for_an_unknown_answer_needs_a_priority():
+    rules = "IF x IS UNKNOWN ∧ b THEN low\nIF x > 3 THEN high\nIF x ≤ 3 THEN low"
+    assert found(HEAD + rules) == [("never_wins", 4)]
+    assert found(HEAD + "RULE PRIORITY 1: " + rules) == []
+
+
+def test_facts_are_found_for_limits_denials_and_derived_relations():
+    text = """GOAL mug: boolean
+        RELATION isa(object, class)
+        RELATION volume(object, value: number)
+        RELATION cracked(object)
+        IF isa(?x, ?class) THEN belongs(?x, ?class)
+        IF belongs(?body, vessel) ∧ volume(?body, ?v) ∧ 250 < ?v < 450 ∧ ¬cracked(?body) THEN mug"""
+    assert found(text) == []
+
+
+def test_ctrl_c_inside_the_solver_s_wrappers_is_put_off_but_not_lost():
+    code = compile("signal.raise_signal(signal.SIGINT)", "z3", "exec")
+    before, steps = signal.signal(signal.SIGINT, signal.default_int_handler), []
+    try:
+        with pytest.raises(KeyboardInterrupt), Clock(60).running() as clock:
+            exec(code, {"__name__": "z3.z3", "signal": signal})
+            steps.append("wrapper")
+            clock.require()
+            steps.append("next question")
+        assert steps == ["wrapper"]
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def test_a_signal_stops_the_solver():
+    space = Space(Clock(1e6), complete=True)
+    x, y, z = z3.Ints("x y z", space.context)
+    search = Search(space, x * x * x + y * y * y + z * z * z == 33)  # each has 16 digits
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    try:
+        threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGTERM]).start()
+        with pytest.raises(SystemExit):
+            search.is_satisfiable()
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -31,7 +31,9 @@ def test_a_finding_in_json(cli):
 def test_a_witness_can_be_pasted_into_run(cli, folder):
     text = (
         'ASK `a b`: "it\'s" | "$x y"\nASK n: number\nASK d: date\nGOAL g: p | q\n'
-        'IF `a b` = "$x y" ∧ n = 0.30000000000000004 THEN p\nIF d > DATE "2024-02-03" THEN q'
+        "ASK t: text\n"
+        'IF `a b` = "$x y" ∧ n = 0.30000000000000004 THEN p\nIF d > DATE "2024-02-03" '
+        '∧ t = "unknown" THEN q'
     )
     (folder / "odd.rules").write_text(text, encoding="utf-8")
     arguments = shlex.split(cli("check", "odd.rules").out.splitlines()[1])
