@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from expertshell.language.layout import lay_out
 from expertshell.language.seal import sealed
 from expertshell.language.spelling import operator, spelling
-from expertshell.language.syntax import Phrase, Source, parse_phrases
+from expertshell.language.syntax import Phrase, Source, parse_phrases, terminal_pattern
 from expertshell.language.tokens import read_tokens
 from expertshell.model.collection import without_collection
 from expertshell.model.errors import RuleError, Span
 
 _CHECKSUM = re.compile(r"(?m)^# Checksum: .*\n")
-# A comment, unless it is in quotes.
-_QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|`(?:[^`\\\n]|\\.)*`|[“„][^“”\n]*[”“]|(#.*)')
 _VALUES = ("NAME", "STRING", "NUMBER", "VARIABLE", "DATE")
 _KEYWORD_PLACES = {"state": 2, "unlisted": 0, "aggregate": 0, "policy": 0}
 
@@ -62,4 +60,5 @@ def _gist(phrase: Phrase, is_keyword: bool = False) -> Iterator[tuple[str, str, 
 
 
 def _comments(text: str) -> list[str]:
-    return [comment.rstrip() for comment in _QUOTED_OR_COMMENT.findall(text) if comment]
+    found = re.finditer(f"{terminal_pattern('STRING')}|{terminal_pattern('NAME')}|#.*", text)
+    return [match[0].rstrip() for match in found if match[0].startswith("#")]

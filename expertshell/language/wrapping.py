@@ -2,26 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
+
+from expertshell.language.syntax import terminal_pattern
 
 WIDTH = 100
 INDENT = "  "
 
 _DEEPEST = 6  # the brackets that still indent
-_QUOTED = r'"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`|[“„][^“”]*[”“]'
 # The spaces at which a line may break, the loosest first.
 _IN_RULES = (r" (?=SUPPORT \{)", r"(?<=,) ", r" (?=∨ |OR )", r" (?=∧ |AND )", r" (?=[+-] )")
-_QUESTION = r'(?<![:|<>=≠≤≥,])(?<!\bDATE)(?<!^INCLUDE)(?<!^VOTER) (?=["“„])'
-_IN_DECLARATIONS = (
-    rf" (?=COST |BY )|{_QUESTION}",
-    *_IN_RULES[1:],
-    r" (?=[|<] |ELSE )",
-)
-_MARKS = {
-    is_rule: re.compile(rf"{_QUOTED}|[({{}})]|" + "|".join(f"({x})" for x in joints))
-    for is_rule, joints in ((True, _IN_RULES), (False, _IN_DECLARATIONS))
-}
+_QUESTION = r"(?<![:|<>=≠≤≥,])(?<!\bDATE)(?<!^INCLUDE)(?<!^VOTER) (?=STRING)"
+_IN_DECLARATIONS = (rf" (?=COST |BY )|{_QUESTION}", *_IN_RULES[1:], r" (?=[|<] |ELSE )")
 
 
 class _Joint(NamedTuple):
@@ -74,8 +68,16 @@ class Wrapper(NamedTuple):
         return lines
 
     def _joints(self, text: str, depth: int) -> Iterator[_Joint]:
-        for mark in _MARKS[self.is_rule].finditer(text):
-            if mark.lastindex:
-                yield _Joint(min(depth, _DEEPEST), mark.lastindex, mark.end())
+        for mark in _marks(self.is_rule).finditer(text):
+            if mark.lastgroup:
+                yield _Joint(min(depth, _DEEPEST), int(mark.lastgroup[1:]), mark.end())
             else:
                 depth += (mark[0] in "({") - (mark[0] in ")}")
+
+
+@cache
+def _marks(is_rule: bool) -> re.Pattern[str]:
+    """Quoted text, which is passed over; a bracket; or a joint, named by its tightness."""
+    joints = enumerate(_IN_RULES if is_rule else _IN_DECLARATIONS)
+    pattern = "|".join(["STRING", "NAME", "[({})]", *(f"(?P<_{n}>{x})" for n, x in joints)])
+    return re.compile(re.sub("STRING|NAME", lambda word: terminal_pattern(word[0]), pattern))

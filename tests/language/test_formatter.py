@@ -93,6 +93,7 @@ def test_bundled_files_keep_their_meaning_and_comments(name):
         ("relation r (a:number,b)", "RELATION r(a: number, b)"),
         ("goal g:a|b else other by ORDER", "GOAL g: a | b ELSE OTHER BY order"),
         ("ask weight:number from -1 to 5 “Why?”", "ASK weight: number FROM -1 TO 5 “Why?”"),
+        ("if a then b because “no #1”   if c then d", "IF a THEN b BECAUSE “no #1”\nIF c THEN d"),
         ('include "missing.rules"', 'INCLUDE "missing.rules"'),
         ("voter v weight 2 if a then b end", "VOTER v WEIGHT 2\n  IF a THEN b\nEND"),
         ("voter v if a then b\n# last\nend", "VOTER v\n  IF a THEN b\n  # last\nEND"),
