@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from expertshell import api
-from expertshell.cli.options import Base, Force, with_reading
+from expertshell.cli.check import TimeLimit
+from expertshell.cli.options import Base, Force, flag, with_reading
 from expertshell.examples import locate_table
 from expertshell.export.pictures import TOP_IN_PAGE
 from expertshell.export.products import save_product
@@ -24,19 +25,26 @@ def report(
         str | None, typer.Argument(metavar="[TABLE]", help="Rows with the right answers, to score.")
     ] = None,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Where to save the page.")
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Where to save it; by default it is printed."
+        ),
     ] = None,
-    target: Annotated[str | None, _option("COLUMN", "Of right answers; else the goal's.")] = None,
+    target: Annotated[
+        str | None, _option("COLUMN", "The column of right answers; by default the goal's.")
+    ] = None,
     goal: Annotated[str | None, _option("NAME", "Which of KB's goals to score.")] = None,
-    positive: Annotated[str | None, _option("CLASS", "To find; else the rarer of two.")] = None,
+    positive: Annotated[
+        str | None, _option("CLASS", "The class to find; by default the rarer of two.")
+    ] = None,
     title: Annotated[str | None, _option("TEXT", "The page's heading.")] = None,
-    view: Annotated[str | None, _option("tree|chain|net", "The picture.")] = None,
+    view: Annotated[
+        str | None, _option("VIEW", "tree, chain or net; by default what suits KB.")
+    ] = None,
     top: Annotated[
         int, typer.Option(min=1, metavar="N", help="The most rules in the picture.")
     ] = TOP_IN_PAGE,
-    time_limit: Annotated[
-        float | None, typer.Option(min=0, metavar="SECONDS", help="For the check.")
-    ] = None,
+    time_limit: TimeLimit = 60,
     force: Force = False,
     *,
     reading: Any,
@@ -48,9 +56,9 @@ def report(
 
         rows = read_table(locate_table(table), **reading)
     elif reading:
-        raise InputError(f"{next(iter(reading))} is for reading a table", "Name one after KB.")
-    options = {"goal": goal, "positive": positive, "title": title, "view": view, "top": top}
-    page = kb.page(rows, target, time_limit=time_limit, **options)
+        raise InputError(f"{flag(next(iter(reading)))} is for a table", "Name one after KB.")
+    options = {"goal": goal, "positive": positive, "title": title, "top": top}
+    page = kb.page(rows, target, view=view and view.lower(), time_limit=time_limit, **options)
     if output in (None, "-"):
         say(page.removesuffix("\n"))
     else:

@@ -7,20 +7,13 @@ import typer
 
 from expertshell import api
 from expertshell.cli.options import Base, Force
-from expertshell.export.pictures import TOP_IN_PICTURE, TOP_IN_TEXT
+from expertshell.export.pictures import SUFFIXES, TOP_IN_PICTURE, TOP_IN_TEXT
 from expertshell.export.products import save_product
 from expertshell.model.errors import InputError
 from expertshell.model.names import listing
 from expertshell.screen import say, tell
 
-_FORMATS = {
-    ".svg": "svg",
-    ".dot": "dot",
-    ".gv": "dot",
-    ".mmd": "mermaid",
-    ".mermaid": "mermaid",
-    ".txt": "text",
-}
+_FORMATS = SUFFIXES | {".txt": "text"}
 _TOP = f"The most rules shown: {TOP_IN_TEXT} in text, {TOP_IN_PICTURE} in a picture."
 
 
@@ -35,7 +28,10 @@ def show(
         typer.Option(metavar="FORMAT", help="text, svg, dot or mermaid; by default FILE's suffix."),
     ] = None,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Where to save it.")
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Where to save it; by default it is printed."
+        ),
     ] = None,
     goal: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this goal or derived name.")

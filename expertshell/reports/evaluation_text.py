@@ -182,7 +182,7 @@ def _table(rows: Sequence[Sequence[str]], ends_in_text: bool = False) -> Iterato
 
 
 def _more(hidden: int) -> list[str]:
-    return [f"  and {hidden:,} more; raise top to see them"] if hidden > 0 else []
+    return [f"  and {hidden:,} more; raise --top to see them"] if hidden > 0 else []
 
 
 def _word(value: Value) -> str:

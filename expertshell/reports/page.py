@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _LEAST_SCALE = 0.6  # of a picture on the screen: past that it scrolls, and stays legible
 _PIXELS_A_POINT = 4 / 3
+_PAGE_WIDTH = 1024  # in pixels, as page.css has it
 
 
 class Picture(NamedTuple):
@@ -49,14 +50,14 @@ def write_page(
     title: str | None = None,
     view: str | None = None,
     top: int = TOP_IN_PAGE,
-    time_limit: float | None = None,
+    time_limit: float = 60,
 ) -> str:
     """The options are those of an evaluation, of a picture and of the check."""
     base = program.base
     scope = scope_of(base, top=top)
     card = _scorecard(base, table, target, goal, positive)
     picture = _picture(scope, view)
-    checked = check(program) if time_limit is None else check(program, time_limit=time_limit)
+    checked = check(program, time_limit=time_limit)
     paths = sorted(_paths(base), key=len, reverse=True)
 
     def without_folders(message: str) -> str:
@@ -102,7 +103,9 @@ def _picture(scope: Scope, view: str | None) -> Picture:
     graph.caption, graph.omission = [], ""
     svg = write_svg(graph)
     points = float(re.findall(r'width="([\d.]+)pt"', svg)[0])
-    return Picture(Markup(svg), caption, round(points * _PIXELS_A_POINT * _LEAST_SCALE))
+    least = round(points * _PIXELS_A_POINT * _LEAST_SCALE)
+    caption += ["It goes on to the right: scroll to see the rest."] * (least > _PAGE_WIDTH)
+    return Picture(Markup(svg), caption, least)
 
 
 def _paths(base: RuleBase) -> set[str]:

@@ -18,6 +18,7 @@ TOP_IN_PICTURE = 32
 TOP_IN_PAGE = 24  # which cannot be zoomed on paper
 
 WRITERS = {"svg": write_svg, "dot": write_dot, "mermaid": write_mermaid}
+SUFFIXES = {".svg": "svg", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".mermaid": "mermaid"}
 _GRAPHS = {"tree": tree.graph, "chain": chain.graph, "net": net.graph}
 _TEXTS = {"tree": tree.lines, "table": table.lines, "chain": chain.lines, "net": net.lines}
 
@@ -34,9 +35,8 @@ def draw(
 ) -> str:
     """`top` is the most rules to show, and `width` that of the text, by default the terminal's."""
     if to != "text" and to not in WRITERS:
-        raise InputError(
-            f"a base cannot be shown as {to}", f"Choose {listing(['text', *WRITERS])}."
-        )
+        hint = f"Choose {listing(['text', *WRITERS])}." + f" {to} is a view." * (to in _TEXTS)
+        raise InputError(f"a base cannot be shown in the format {to}", hint)
     if top is None:
         top = TOP_IN_TEXT if to == "text" else TOP_IN_PICTURE
     scope = scope_of(base, top, goal, voter, width or shutil.get_terminal_size((WIDTH, 0)).columns)

@@ -8,15 +8,16 @@ from expertshell.export.pictures.labels import wrapped
 
 INK, MUTED, LINE, FORBIDDEN = "#1c2430", "#566172", "#8792a2", "#b3261e"
 # A fill and a border for each value. The colour only helps: the value is always written too.
+# Green and red come last, for they would pass judgement on whichever value got them.
 TONES = (
     ("#dcebfa", "#4a86c5"),
     ("#fde7cf", "#cf8330"),
-    ("#dcf2e3", "#479a66"),
     ("#ebe2f7", "#8a68bd"),
-    ("#fbe0e6", "#c75c78"),
-    ("#f7f1c8", "#a8962a"),
     ("#d6f1f1", "#3c9a9a"),
+    ("#f7f1c8", "#a8962a"),
     ("#ebe3db", "#93765a"),
+    ("#fbe0e6", "#c75c78"),
+    ("#dcf2e3", "#479a66"),
 )
 
 _MOST_LINES = 32
@@ -101,7 +102,7 @@ class Graph:
 
 
 def advice(omission: str) -> list[str]:
-    return [f"{omission}; raise top to see more."] if omission else []
+    return [f"{omission}; raise --top to see more."] if omission else []
 
 
 def fitted(text: str, width: int) -> list[str]:

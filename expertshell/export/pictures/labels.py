@@ -20,7 +20,14 @@ from expertshell.screen import printable
 # What would break a line, and what XML or UTF-8 cannot hold.
 _BREAKING = re.compile(r"[\t\n\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 # The spaces at which a line may break, the best first.
-_BREAKS = (r" (?= \(|→ )", " (?=[∧∨] )", "(?<=[,;]) ", " (?=[-+] )", " ")
+_BREAKS = (
+    r" (?= \(|→ )",
+    r" (?=[∧∨] )(?![^(]{0,200}\))",  # outside parentheses
+    " (?=[∧∨] )",
+    "(?<=[,;]) ",
+    " (?=[-+] )",
+    " ",
+)
 _BULLET = "• "
 _LONG = 60  # a condition that is longer is laid out as a list
 _POLICIES = {

@@ -105,7 +105,7 @@ def _nets(scope: Scope) -> list["_Net"]:
         raise InputError(f"the rules for {listing(scope.goals, 'and')} link no objects", hint)
     nets = [_Net(scope, rule) for rule in rules[: scope.top]]
     if len(rules) > len(nets):
-        nets[-1].notes.append(f"… and {len(rules) - len(nets):,} more; raise top to see them.")
+        nets[-1].notes.append(f"… and {len(rules) - len(nets):,} more; raise --top to see them.")
     return nets
 
 

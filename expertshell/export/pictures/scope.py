@@ -6,6 +6,7 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from expertshell.export.pictures.gaps import with_gaps_as_values
 from expertshell.export.pictures.labels import Labels
 from expertshell.language.forks import Ask, Check, Tree, rebuild_tree
 from expertshell.language.wrapping import WIDTH
@@ -108,7 +109,8 @@ def _tree(base: RuleBase, goal: Attribute, rules: list[Rule]) -> Tree | None:
     if base.relations and any(variables_in(rule.condition) for rule in paths):
         return None  # a fork would part a variable from the pattern that binds it
     given = [replace(x, role=Role.INPUT) for x in base.attributes if x is not goal]
-    alone = RuleBase((*given, replace(goal, policy=Policy.PRIORITY)), tuple(paths))
+    given, valued = with_gaps_as_values(given, paths)
+    alone = RuleBase((*given, replace(goal, policy=Policy.PRIORITY)), tuple(valued))
     try:
         return _with_originals(rebuild_tree(alone)[1], paths)
     except (InputError, LimitError):

@@ -8,6 +8,7 @@ from math import inf
 from typing import cast
 
 from expertshell.export.grid import value_text
+from expertshell.export.pictures.gaps import GAPS, takes_gap
 from expertshell.export.pictures.graph import Box, Kind
 from expertshell.export.pictures.labels import plain, rule_name, support, weight_of
 from expertshell.export.pictures.scope import Scope
@@ -94,7 +95,7 @@ class Steps:
             return self._leaf(answer, tree)
         if isinstance(tree, Ask):
             question = plain(tree.attribute.name)
-            below = [self._fork(_answer(key), inner) for key, inner in tree.branches]
+            below = [self._branch(tree.attribute.name, *branch) for branch in tree.branches]
         else:
             question = self.labels.condition(cast(Condition, tree.condition))
             below = [self._fork("yes" if holds else "no", inner) for holds, inner in tree.branches]
@@ -102,6 +103,12 @@ class Steps:
         return Step(
             answer, Box(Kind.TEST, question if "\n" in question else f"{question}?"), rules, below
         )
+
+    def _branch(self, name: str, key: Key, tree: Tree) -> Step:
+        step = self._fork("", tree)
+        answers = _answers(key) + ["unknown"] * takes_gap(step.rules, name)
+        step.answer = ", or ".join(answers)
+        return step
 
     def _rule(self, answer: str, rule: Rule) -> Step:
         box = Box(Kind.TEST, self.labels.condition(rule.condition))
@@ -155,10 +162,17 @@ def _share(parts: dict[str, list[Rule]], top: int) -> tuple[list[str], int]:
     return shown, top // len(shown)
 
 
-def _answer(key: Key) -> str:
+def _answers(key: Key) -> list[str]:
+    """The known values that lead down a branch."""
     if key is None:
-        return "any other"
+        return ["any other"]
+    gaps = GAPS.values()
     if isinstance(key, tuple):
-        return ", ".join(map(value_text, key))
-    ranges = (" and ".join(f"{sign} {value_text(x)}" for sign, x in bounds) for bounds in key)
-    return ", or ".join(ranges) or "any"
+        values = [value_text(x) for x in key if x not in gaps]
+        return [", ".join(values)] if values else []
+    return [
+        " and ".join(f"{sign} {value_text(x)}" for sign, x in bounds if x not in gaps)
+        or ("known" if bounds else "any")
+        for bounds in key
+        if not any(sign == "≥" and x in gaps for sign, x in bounds)
+    ]

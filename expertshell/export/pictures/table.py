@@ -26,7 +26,7 @@ def lines(scope: Scope) -> Iterator[str]:
             blocks.append([*wrapped(heading, scope.width), *_table(scope, shown)])
         room = max(0, room - max(1, len(rules)))
     if hidden:
-        blocks.append([f"… and {counted(hidden, 'more rule')}; raise top to see them."])
+        blocks.append([f"… and {counted(hidden, 'more rule')}; raise --top to see them."])
     for place, block in enumerate(blocks):
         yield from [""] * bool(place) + block
 

@@ -10,6 +10,7 @@ from rich.cells import cell_len
 import expertshell
 from expertshell import KnowledgeBase
 from expertshell.export.pictures.graph import Kind, Stroke
+from expertshell.export.pictures.labels import wrapped
 from expertshell.model.errors import InputError
 from expertshell.model.values import show
 from tests.bases import CREDIT, FAMILY, MYCIN
@@ -60,6 +61,33 @@ def test_following_the_tree_gives_what_the_engine_does(name):
         reached.add(leaf := follow(picture, case))
         assert leaf == show(kb.run(case)[kb.goals[0]])
     assert len(reached) > 1
+
+
+def test_a_tree_says_which_branch_an_unknown_input_takes():
+    text = """
+        ASK x: number ASK c: red | green | blue ASK p: boolean
+        IF x IS KNOWN ∧ x ≤ 3 ∧ (c = red ∨ c IS UNKNOWN) THEN y = 1
+        IF x IS KNOWN ∧ x ≤ 3 ∧ c IS KNOWN ∧ c ≠ red THEN y = 2
+        IF (x > 3 ∨ x IS UNKNOWN) ∧ p IS KNOWN ∧ p THEN y = 3
+        IF x IS KNOWN ∧ x > 3 ∧ (¬p ∨ p IS UNKNOWN) THEN y = 4
+        IF x IS UNKNOWN ∧ (¬p ∨ p IS UNKNOWN) THEN y = 5"""
+    assert shown(text) == lines("""
+        y
+        x?
+        ├─ ≤ 3: c?
+        │  ├─ red, or unknown → 1  (rule 1)
+        │  └─ green, blue → 2  (rule 2)
+        └─ > 3, or unknown: p?
+           ├─ yes → 3  (rule 3)
+           └─ no, or unknown: x?
+              ├─ known → 4  (rule 4)
+              └─ unknown → 5  (rule 5)
+        """)
+
+
+def test_a_label_keeps_what_is_in_parentheses_on_one_line():
+    text = "first_test ∧ (second_test ∨ third_test)"
+    assert wrapped(text, 30) == ["first_test", "∧ (second_test ∨ third_test)"]
 
 
 def test_a_tree_keeps_its_thresholds_supports_and_default():
@@ -187,7 +215,7 @@ def test_a_large_tree_is_opened_where_most_rows_go():
     folded = shown(text, top=8)
     assert re.findall(r"(v\d): b\?", folded) == ["v3"]
     assert folded.count("… 4 rules  (50% c0, support 4)") == 4
-    assert folded.endswith("16 rules; raise top to see more.\n")
+    assert folded.endswith("16 rules; raise --top to see more.\n")
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -256,7 +284,7 @@ def test_what_a_net_cannot_draw_stands_beside_it():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"to": "png"}, "cannot be shown as png"),
+        ({"to": "png"}, "cannot be shown in the format png"),
         ({"view": "map"}, "no view called map"),
         ({"view": "table", "to": "svg"}, "only as text"),
         ({"view": "net"}, "link no objects"),
