@@ -82,9 +82,8 @@ def own_cases(base: PathLike) -> Path:
 def locate_cases(base: PathLike | None) -> Path:
     """The cases to run for a base. Those that a user kept for an example come before its own."""
     if base is None:
-        raise FileError(
-            "these rules are in no file, so no cases are beside them", "Name the cases."
-        )
+        hint = f"Name their file: test NAME{CASES[0]}"
+        raise FileError("these rules are in no file, so no cases are beside them", hint)
     is_named = Path(base).is_absolute() and is_bundled(base)
     path = own_cases(base) if is_named and own_cases(base).is_file() else cases_beside(base)
     if not path.is_file():

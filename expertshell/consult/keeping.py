@@ -1,4 +1,4 @@
-"""Adding a test case to the end of its file, and leaving every byte that was there."""
+"""Adding a test case to the end of its file, and leaving all the text that was there."""
 
 import os
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from expertshell.consult.testfiles import NULLS, case_list, written_cases
 from expertshell.consult.typed import DONT_KNOW, unquoted
 from expertshell.engine.memory import Status
 from expertshell.engine.program import Program
-from expertshell.files import read_bytes, read_text, replacing
+from expertshell.files import read_text, write_text
 from expertshell.language.printer import fact_text
 from expertshell.language.syntax import Source
 from expertshell.model.base import RuleBase
@@ -73,7 +73,8 @@ def keep_case(
 ) -> Kept:
     """The file is written only once it is seen to read back, with this case at its end."""
     exists = os.path.exists(path)  # noqa: PTH110 (never raises)
-    source = Source(str(path), read_text(path) if exists else "")
+    old = read_text(path) if exists else ""
+    source = Source(str(path), old)
     with source.blamed():
         listed = case_list(source.text)
     earlier = written_cases(source)
@@ -101,11 +102,7 @@ def keep_case(
                 if twin.expectations == case.expectations:
                     return Kept(twin.span.line, False, passes, [])
                 rivals += [twin.span.line] * _disagree(twin, case)
-    old = read_bytes(path) if exists else b""
-    with replacing(path) as stream:
-        stream.write(
-            old + (addition.replace("\n", "\r\n") if b"\r\n" in old else addition).encode()
-        )
+    write_text(path, old + (addition.replace("\n", "\r\n") if "\r\n" in old else addition))
     return Kept(case.span.line, True, passes, rivals)
 
 

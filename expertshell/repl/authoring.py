@@ -8,6 +8,7 @@ from expertshell.consult.claims import read_claim
 from expertshell.consult.typed import is_fact, unquoted
 from expertshell.examples import CASES, cited, is_bundled, is_cases_file, locate_cases, own_cases
 from expertshell.export.formats import FORMATS
+from expertshell.export.products import save_product
 from expertshell.language.printer import fact_text
 from expertshell.model.domains import Boolean
 from expertshell.model.errors import FileError, InputError
@@ -136,12 +137,18 @@ def show(bench: Workbench, argument: str) -> str:
 
 
 def export(bench: Workbench, argument: str) -> str:
+    from expertshell.export.pictures import SUFFIXES
+
     name, force = destination(argument)
     if not name:
         return str(bench.kb).rstrip()
+    if picture := SUFFIXES.get(Path(name).suffix.lower()):
+        save_product(name, bench.kb.show(picture), picture, force)
+        return f"Drew the rules in {name}."
     suffixes = {suffix: to for to, form in FORMATS.items() for suffix in form.suffixes}
     if (to := suffixes.get(Path(name).suffix.lower())) is None:
-        raise InputError(f"{name} does not say which format", f"End it with {listing(suffixes)}.")
+        hint = f"End it with {listing(suffixes)}; or for a picture {listing(SUFFIXES)}."
+        raise InputError(f"{name} does not say which format", hint)
     if is_cases_file(name):
         raise InputError(f"{name} is a name for test cases", "To add one to it, use keep.")
     bench.export(name, to, force)

@@ -241,7 +241,9 @@ def _help(_bench: Workbench, argument: str) -> str:
     commands = [COMMANDS[found[0]]] if argument and found else COMMANDS.values()
     width = max(len(command.usage) for command in commands)
     lines = [f"{command.usage:{width}}  {command.summary}" for command in commands]
-    return _lines(lines) if argument else _lines(lines) + "\n\n" + _ADVICE
+    if argument and found:
+        return _lines([*lines, *(f"  {x}" for x in _EXAMPLES.get(found[0], ()))])
+    return _lines(lines) + "\n\n" + _ADVICE
 
 
 def _quit(_bench: Workbench, _argument: str) -> str:
@@ -277,7 +279,7 @@ COMMANDS = {
     "retract": Command("retract NAME | FACT", "Take back an answer or a fact.", _retract, "input"),
     "undo": Command("undo", "Take back the last step.", _undo),
     "restart": Command("restart", "Forget the answers.", _restart),
-    "load": Command("load FILE", "Use a rule file, a tree or an example.", _load, "base"),
+    "load": Command("load KB", "Use a rule file, a tree or an example.", _load, "base"),
     "reload": Command("reload", "Read the file again, and keep the answers.", _reload),
     "learn": Command(
         "learn TABLE TARGET [METHOD]",
@@ -303,8 +305,17 @@ COMMANDS = {
     ),
     "save": Command("save FILE [--force]", "Save this consultation, to resume it.", _save, "file"),
     "resume": Command("resume FILE", "Go on with one that was saved.", _resume, "file"),
-    "help": Command("help [COMMAND]", "This list.", _help, "command"),
+    "help": Command("help [COMMAND]", "This list, or examples of one command.", _help, "command"),
     "quit": Command("quit", "Leave, as Ctrl-D does.", _quit),
+}
+
+_EXAMPLES = {
+    "why not": ("why not approve", "why not approve --fix age, income"),
+    "learn": ("learn wine cultivar c45 min_leaf=5", "learn loan.cases.yaml credit"),
+    "keep": ("keep", "keep deny as Too much debt", "keep not mammal in zoo.cases.yaml"),
+    "test": ("test --coverage", "test other.cases.yaml"),
+    "show": ("show table --top 20", "show chain mammal"),
+    "export": ("export loan.rules", "export loan.sql", "export loan.svg"),
 }
 
 _ADVICE = """\

@@ -16,7 +16,7 @@ LISTS = {
 }
 SWITCHES = ("disjunction", "early_stop", "explain", "sizes")
 # The options that name something, such as a file to be loaded.
-LOADED = {"positive": "CLASS", "taxonomy": "FILE", "start": "BASE", "oracle": "MODULE:OBJECT|ONNX"}
+LOADED = {"positive": "CLASS", "taxonomy": "FILE", "start": "KB", "oracle": "MODULE:OBJECT|ONNX"}
 
 
 def typed_option(name: str, texts: Sequence[str], columns: Sequence[str] = ()) -> Any:

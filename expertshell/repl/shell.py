@@ -148,7 +148,7 @@ class Shell:
         slip = misspelling_of(line.lstrip(":/").partition(" ")[0], COMMANDS)
         if question is None:
             hint = f"Did you mean {slip}?" if slip else "Type help for the commands."
-            raise InputError(f"no question is open, and {line} is not a command", hint)
+            raise InputError(f"no question is open, and {line!r} is not a command", hint)
         try:
             reply = read_reply(base, base.inputs[question.attribute], line)
             with self.bench.step():

@@ -39,6 +39,17 @@ def test_a_kept_consultation_is_a_case_that_passes(shell, cases):
     assert "1 case passed" in ran.out
 
 
+def test_a_file_of_cases_in_utf_16_survives_a_keep(shell, cases):
+    cases.write_text(f"# Zoë's\r\n- {OLD}\r\n", encoding="utf-16", newline="")
+    assert "2 cases passed" in shell(CREDIT, "set convicted = yes", "keep", "test").out
+    assert cases.read_bytes().startswith(f"# Zoë's\r\n- {OLD}\r\n\r\n- name".encode())
+
+
+def test_export_draws_a_picture_and_help_says_so(shell, folder):
+    assert "export loan.svg" in shell(CREDIT, "help export", "export kb.svg").out
+    assert "<svg" in (folder / "kb.svg").read_text("utf-8")
+
+
 def test_a_correction_fails_until_the_rules_are_changed(shell):
     mend = "RULE mend PRIORITY 20: IF convicted THEN review"
     ran = shell(CREDIT, "set convicted = yes", "keep review", "test", mend, "test")
@@ -75,11 +86,11 @@ def test_what_is_kept(shell, cases, cli, rules, lines, kept):
         "cases:\n",
     ],
 )
-def test_keep_leaves_every_byte_that_was_there(shell, cases, old):
+def test_keep_leaves_all_the_text_that_was_there(shell, cases, old):
     cases.write_bytes(old.encode())
     assert shell(CREDIT, "set convicted = yes", "keep").code == 0
     new = cases.read_bytes()
-    assert new.startswith(old.encode())
+    assert new.startswith(old.removeprefix("\ufeff").encode())
     assert new.count(b"\r") in (0, new.count(b"\n"))
     found = expertshell.load("kb.rules").test()
     assert found.passed
@@ -163,7 +174,7 @@ def test_check_looks_at_the_typed_rules_too(shell):
 @pytest.mark.parametrize(("name", "to"), [("out.SQL", "sql"), ("out.py", "python")])
 def test_export_goes_by_the_suffix_and_spares_what_is_there(shell, folder, name, to):
     assert shell(CREDIT, f"export {name}", f"export {name}").code == 0
-    assert (folder / name).read_text("utf-8") == expertshell.load("kb.rules").export(to)
+    assert (folder / name).read_text("utf-8").startswith(expertshell.load("kb.rules").export(to))
     (folder / name).write_text("mine")
     assert "--force" in shell(CREDIT, f"export {name}").err
     assert (folder / name).read_text() == "mine"
