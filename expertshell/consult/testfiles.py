@@ -1,5 +1,6 @@
 """The layout of a file of test cases, before any rules give its words a meaning."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -83,10 +84,19 @@ def _case(node: yaml.Node, number: int, merged: "_Merger") -> WrittenCase:
     inputs, expected = (
         list(merged.pairs(fields[key]).values()) if key in fields else [] for key in _FORMS
     )
+    _refuse_cut_numbers([*inputs, *expected])
     if not expected:
         raise at(node).error("this case expects nothing", "Add a line like expect: {credit: deny}.")
     expect = [(key, _aspects(value)) for key, value in expected]
     return WrittenCase(name, node, inputs, fields.get("facts"), fields.get("withdrawn"), expect)
+
+
+def _refuse_cut_numbers(pairs: list[tuple[yaml.Node, yaml.Node]]) -> None:
+    """To YAML, `{income: 30,000}` has a second key, without a value."""
+    for key, value in pairs:
+        if re.fullmatch(r"[0-9.]+", key.value) and is_plain(value) and not value.value:
+            message = f"the comma before {key.value} cuts a number in two"
+            raise at(key).error(message, "Write it like 30000 or 0.4.")
 
 
 def _aspects(node: yaml.Node) -> dict[str, yaml.Node]:

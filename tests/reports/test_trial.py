@@ -121,6 +121,7 @@ def test_cases_may_stand_under_a_key_and_vary_one_another(trial):
         (CREDIT, one("{incme: 1}", "{credit: deny}"), 1, "Did you mean income?"),
         (CREDIT, one("{colour: 1}", "{credit: deny}"), 1, "nothing called colour"),
         (CREDIT, one("{income: 0}", "{credit: deny}"), 1, "out of range"),
+        (CREDIT, one("{income: 30,000}", "{credit: deny}"), 1, "comma before 000"),
         (CREDIT, one("{income: }", "{credit: deny}"), 1, "a value is missing"),
         (CREDIT, one("{debt: 1, Debt: 2}", "{credit: deny}"), 1, "given twice"),
         (CREDIT, one("{load: 1}", "{credit: deny}"), 1, "not an input"),
