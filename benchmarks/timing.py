@@ -1,5 +1,6 @@
 """Timing, and the Markdown tables that the benchmarks print."""
 
+import os
 import subprocess
 import sys
 import time
@@ -19,10 +20,12 @@ def best(work, repeats=5):
 
 def process(arguments, folder, repeats=3, typed=""):
     """The least time of a whole Python process. It may end with 1, for something found."""
+    # An installed package has its bytecode, so the first run may write it.
+    environment = {x: y for x, y in os.environ.items() if x != "PYTHONDONTWRITEBYTECODE"}
+    options = {"cwd": folder, "env": environment, "capture_output": True, "text": True}
 
     def work():
-        command = [sys.executable, *map(str, arguments)]
-        return subprocess.run(command, cwd=folder, input=typed, capture_output=True, text=True)
+        return subprocess.run([sys.executable, *map(str, arguments)], input=typed, **options)
 
     seconds, ran = best(work, repeats)
     if ran.returncode > 1 or "Traceback" in ran.stderr:

@@ -1,3 +1,14 @@
-from expertshell.cli import main
+"""The program's entry. It imports nothing until it can answer Ctrl-C without a traceback."""
 
-main()
+
+def main() -> None:
+    try:
+        from expertshell import cli
+
+        cli.main()
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+
+
+if __name__ == "__main__":
+    main()

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain, compress, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -35,9 +35,12 @@ from expertshell.model.conditions import (
     Variable,
     walk,
 )
+from expertshell.model.errors import LimitError
 
 if TYPE_CHECKING:
     from expertshell.engine.evaluation import Evaluator
+
+MAX_LISTED = 10_000_000
 
 Scope: TypeAlias = tuple[Variable | None, ...]
 
@@ -108,11 +111,11 @@ class Join:
     def matches(self, memory: Memory, start: Row = ()) -> tuple[list[Row], bool]:
         """The certain matches, and whether no others are possible."""
         search = Search(memory)
-        certain = list(self.rows(search, start))
+        certain = _listed(self.rows(search, start))
         if not search.doubted:
             return certain, True
         search = Search(memory, certain=False)
-        return certain, len(list(self.rows(search, start))) == len(certain) and not search.lost
+        return certain, len(_listed(self.rows(search, start))) == len(certain) and not search.lost
 
     def projection(self, terms: Sequence[Expression]) -> Stage:
         """From each row, the tuple of these terms' values."""
@@ -313,3 +316,10 @@ def _losing(rows: Iterable[Row], search: Search) -> Iterator[Row]:
     for row in rows:
         search.lose()
         yield row
+
+
+def _listed(rows: Iterable[Row]) -> list[Row]:
+    if len(found := list(islice(rows, MAX_LISTED + 1))) > MAX_LISTED:
+        message = f"a count, a sum or a computed value is over more than {MAX_LISTED:,} matches"
+        raise LimitError(message, "See that its conditions share their variables.")
+    return found

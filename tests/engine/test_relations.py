@@ -7,7 +7,7 @@ import pytest
 
 import expertshell
 from expertshell import InputError, LimitError, parse
-from expertshell.engine import recursion
+from expertshell.engine import joins, recursion
 from tests.bases import FAMILY, consult
 from tests.programs import DERIVED, FLAGS, random_facts, random_program
 from tests.test_properties import SEEDS
@@ -270,3 +270,11 @@ def test_a_disjunction_counts_each_fact_that_it_matches():
     kb = parse("GOAL n = SUM {?k: buy(?_, ?k) ∨ sell(?_, ?k)} GOAL m = COUNT {p(?x) ∨ q(?x)}")
     facts = [("buy", "a", 5), ("buy", "b", 5), ("sell", "a", 5), ("p", 1), ("q", 1), ("q", 2)]
     assert dict(kb.run(facts=facts)) == {"n": 15, "m": 2}
+
+
+def test_counting_a_cross_product_is_refused(monkeypatch):
+    monkeypatch.setattr(joins, "MAX_LISTED", 999)
+    kb = parse("IF COUNT {n(?a) ∧ n(?b) ∧ n(?c)} > 5 THEN many")
+    assert kb.run({}, [("n", x) for x in range(9)])["many"]
+    with pytest.raises(LimitError, match="more than 999 matches"):
+        kb.run({}, [("n", x) for x in range(10)])
