@@ -1,13 +1,13 @@
 """Gaps: complete cases that a goal's rules leave open. Each is traced to where it begins."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from expertshell.analysis.encoding import Encoding
 from expertshell.analysis.inquiry import Inquiry
 from expertshell.analysis.logic import Formula, both, every, negation, some
 from expertshell.analysis.polls import Poll
 from expertshell.analysis.rulings import Contest
-from expertshell.analysis.search import Search, refutes
+from expertshell.analysis.search import refutes
 from expertshell.analysis.witnesses import Case, describe
 from expertshell.engine.certainty import THRESHOLD, Certainty
 from expertshell.engine.decision import Decision
@@ -17,22 +17,24 @@ from expertshell.model.bindings import outer_variables
 from expertshell.model.conditions import Condition, any_of, conjuncts
 from expertshell.model.dependencies import ancestry
 
-_FEW_TESTS = 20
+_FEW_RULES = 30
+
+_Tests: TypeAlias = tuple[Condition, ...]
 
 
 class _Gap(NamedTuple):
-    """The cases in which `origin` lacks a value, these tests are false, and those are not."""
+    """The cases in which `origin` lacks a value, and the rules fare as they do in one of them."""
 
     origin: str
     is_conflict: bool
-    failed: tuple[Condition, ...] = ()
-    possible: tuple[Condition, ...] = ()
+    failed: tuple[_Tests, ...] = ()  # of each group, some test is false
+    possible: _Tests = ()  # none of these is
 
     def formula(self, encoding: Encoding) -> Formula:
         ruling = encoding.ruling(self.origin)
         return both(
             ruling.conflict if self.is_conflict else ruling.gap,
-            every(encoding.truth(test).false for test in self.failed),
+            every(_fails(encoding, tests) for tests in self.failed),
             every(encoding.truth(test).possible for test in self.possible),
         )
 
@@ -43,7 +45,7 @@ class _Gap(NamedTuple):
             status is not Status.DECIDED
             and (status is Status.CONFLICT) == self.is_conflict
             and not inquiry.program.waiting_on([self.origin], memory)
-            and all(evaluate(test, memory) is False for test in self.failed)
+            and all(any(evaluate(x, memory) is False for x in tests) for tests in self.failed)
             and all(evaluate(test, memory) is not False for test in self.possible)
         )
 
@@ -111,28 +113,23 @@ def _around(inquiry: Inquiry, goal: str, memory: Memory) -> _Gap:
     return gap
 
 
-def _failed_tests(inquiry: Inquiry, decision: Decision, memory: Memory) -> tuple[Condition, ...]:
-    """One of each rule. The fewer they are, the fewer the pieces in which a gap is listed."""
-    evaluate, hardness = inquiry.run.evaluator.evaluate, inquiry.study.hardness
-    failed: dict[Condition, None] = {}
-    easy, kept = [], set()
-    for whole in (rule.condition for rule in reversed(decision.rules)):
-        tests = (whole,) if outer_variables([whole]) else conjuncts(whole)
-        if (test := next(filter(failed.__contains__, tests), None)) is None:
-            test = min((x for x in tests if evaluate(x, memory) is False), key=hardness)
-            failed[test] = None
-        if hardness(whole):
-            kept.add(test)
-        else:
-            easy.append(whole)
-    if len(failed) <= _FEW_TESTS:  # drop each test whose rules the other tests already rule out
-        encoding = inquiry.study.encodings(True)[0]
-        applies = Search(encoding.space, some(encoding.truth(x).possible for x in easy))
-        for test in [x for x in failed if x not in kept]:
-            others = (encoding.truth(x).false for x in failed if x != test and not hardness(x))
-            if not applies.is_satisfiable(*others):
-                del failed[test]
-    return tuple(failed)
+def _failed_tests(inquiry: Inquiry, decision: Decision, memory: Memory) -> tuple[_Tests, ...]:
+    """Those of each rule. Where each rule fails for one of the same reasons, it is the same gap."""
+    evaluate, conditions = inquiry.run.evaluator.evaluate, [x.condition for x in decision.rules]
+    if len(conditions) <= _FEW_RULES:  # one that cannot hold would only cut the gap in two
+        conditions = [x for x in conditions if not _is_impossible(inquiry, x)]
+    groups = ((x,) if outer_variables([x]) else conjuncts(x) for x in conditions)
+    return tuple(tuple(x for x in tests if evaluate(x, memory) is False) for tests in groups)
+
+
+def _is_impossible(inquiry: Inquiry, condition: Condition) -> bool:
+    encoding = inquiry.study.encodings(True)[0]
+    is_easy = not inquiry.study.hardness(condition)
+    return is_easy and refutes(encoding.space, encoding.truth(condition).true)
+
+
+def _fails(encoding: Encoding, tests: _Tests) -> Formula:
+    return some(encoding.truth(test).false for test in tests)
 
 
 def _cause(inquiry: Inquiry, gap: _Gap, memory: Memory) -> str:

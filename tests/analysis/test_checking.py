@@ -3,6 +3,7 @@ import signal
 import sys
 import threading
 from datetime import date
+from itertools import pairwise
 
 import pytest
 import z3
@@ -233,3 +234,15 @@ def test_a_signal_stops_the_solver():
             search.is_satisfiable()
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def test_a_missing_leaf_is_one_gap():
+    cuts = {0: (2, 6), 3: (1, 9), 6: (3, 5), 9: (4, 7)}
+    leaves = [
+        f"IF {low} ≤ y < {high} ∧ {x} ≤ x < {x + 3} THEN g = p"
+        for x, own in cuts.items()
+        for low, high in pairwise([0, *own, 11])
+    ]
+    head = "ASK x: number FROM 0 TO 11\nASK y: number FROM 0 TO 10\nGOAL g: p | q\n"
+    gap = only(head + "\n".join(leaves[:4] + leaves[5:]), "gap")
+    assert 3 <= gap.witness["x"] < 6 and 1 <= gap.witness["y"] < 9
