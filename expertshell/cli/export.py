@@ -7,7 +7,16 @@ from typing import Annotated, Any
 import typer
 
 from expertshell import api
-from expertshell.cli.options import Base, Force, Json, say_json, with_reading
+from expertshell.cli.options import (
+    Base,
+    FactNames,
+    Force,
+    Json,
+    flag,
+    given_facts,
+    say_json,
+    with_reading,
+)
 from expertshell.examples import locate_base, locate_table
 from expertshell.export.formats import FORMATS
 from expertshell.export.products import save_product
@@ -28,14 +37,21 @@ def _option(form: str, summary: str) -> Any:
 @with_reading
 def export(
     base: Base,
-    to: Annotated[str | None, _option("FORMAT", f"{listing(FORMATS)}; else FILE's suffix.")] = None,
+    to: Annotated[
+        str | None, _option("FORMAT", f"{listing(FORMATS)}; by default FILE's suffix.")
+    ] = None,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Else it is printed.")
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Where to save it; by default it is printed."
+        ),
     ] = None,
     dialect: Annotated[
         str | None, _option("NAME", "For sql: sqlite (the default), duckdb, postgres or spark.")
     ] = None,
-    table: Annotated[str | None, _option("NAME", "For sql: the table to read; else cases.")] = None,
+    table: Annotated[
+        str | None, _option("SQL_NAME", "For sql: the table to read; by default cases.")
+    ] = None,
     like: Annotated[
         str | None, _option("TABLE", "For sql: a file with that table's column names.")
     ] = None,
@@ -43,6 +59,7 @@ def export(
         str | None,
         _option("TABLE", f"Run it on these rows (or on {_NO_TABLE}) and at each threshold."),
     ] = None,
+    facts: FactNames = None,
     force: Force = False,
     json: Json = False,
     *,
@@ -51,13 +68,13 @@ def export(
     """Write rules for another engine, or for review. It gives the same answers, or is refused."""
     path = None if output == "-" else output
     to = _format(to and to.lower(), path)
-    if not verify and (json or (reading and not like)):
-        name = "json" if json else next(iter(reading)).replace("_", "-")
+    if not verify and (json or facts or (reading and not like)):
+        name = "json" if json else "facts" if facts else next(iter(reading))
         hint = "For the rules in JSON, write --to json." if json else "Name a table with it."
-        raise InputError(f"--{name} goes with --verify", hint)
+        raise InputError(f"{flag(name)} goes with --verify", hint)
     kb = api.load(base)
     tables: dict[str, Any] = {x: locate_table(x) for x in (like, verify) if x and x != _NO_TABLE}
-    _spare(path, [locate_base(base), *tables.values()])
+    _spare(path, [locate_base(base), *tables.values(), *(x.partition("=")[2] for x in facts or ())])
     options: dict[str, Any] = {"dialect": dialect, "table": table}
     options = {name: value for name, value in options.items() if value is not None}
     if like:
@@ -67,7 +84,7 @@ def export(
     text = kb.export(to, **options)
     if verify:
         rows = _rows(tables[verify], reading) if verify in tables else None
-        found = kb.verify(to, rows, **options)
+        found = kb.verify(to, rows, facts=given_facts(kb.base, facts), **options)
         say_json(found.as_dict()) if json else say(found)
         if not found.agrees:
             raise typer.Exit(1)

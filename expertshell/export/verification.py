@@ -1,9 +1,10 @@
 """Running an export in its own engine, and comparing its answers with the shell's.
 
 An engine is `run(text, base, cases, **options) -> answers`. A case maps each input to the shell's
-own value or None; only the formats in EXACT also get a table's cells as they are written. An answer
-maps each goal to its value or None (a relation to its set of facts) and, where the format has one,
-`<goal>_status` to its status. An engine that is not installed raises `ExportError`.
+own value or None; only the formats in EXACT also get a table's cells as they are written. It maps
+a supplied relation to its rows. An answer maps each goal to its value or None (a relation to its
+set of facts) and, where the format has one, `<goal>_status` to its status. An engine that is not
+installed raises `ExportError`.
 """
 
 import math
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from expertshell.consult.explanation import jsonable
 from expertshell.consult.result import Result
 from expertshell.engine.program import Program
+from expertshell.engine.supply import Facts
 from expertshell.export.formats import FORMATS, imported, write
 from expertshell.export.probes import Case, probes
 from expertshell.model.base import RuleBase
@@ -22,6 +24,7 @@ from expertshell.model.dependencies import ancestry
 from expertshell.model.domains import Date
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted, listing
+from expertshell.model.rules import Role
 from expertshell.model.values import show
 
 if TYPE_CHECKING:
@@ -51,7 +54,7 @@ class Mismatch(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verification:
     format: str
     rows: int  # those of the table that were compared
@@ -59,10 +62,14 @@ class Verification:
     mismatches: tuple[Mismatch, ...]
     withheld: int = 0  # answers that the export did not give, for want of an input
     invalid: int = 0  # rows left out, since the shell has no answer for them
+    untried: tuple[str, ...] = ()  # the relations that cases supply, and that had no facts
 
     @property
     def agrees(self) -> bool:
         return not self.mismatches
+
+    def __bool__(self) -> bool:
+        return self.agrees
 
     def as_dict(self) -> dict[str, Any]:
         mismatches = [
@@ -81,10 +88,15 @@ class Verification:
             lines.append(f"With unknown inputs it withholds {counted(self.withheld, 'answer')}.")
         if self.invalid:
             lines.append(f"Left out as invalid: {counted(self.invalid, 'row')}.")
+        if self.untried:
+            names = listing(self.untried, "and")
+            lines.append(f"It was tried without any fact of {names}: give some with --facts.")
         lines += map(str, self.mismatches[:_SHOWN])
         if len(self.mismatches) > _SHOWN:
             lines.append(f"… and {len(self.mismatches) - _SHOWN:,} more")
         return "\n".join(lines)
+
+    __repr__ = __str__
 
 
 class Sample(NamedTuple):
@@ -96,31 +108,30 @@ class Sample(NamedTuple):
 
 
 def verify(
-    program: Program, to: str, rows: "Table | None" = None, /, **options: Any
+    program: Program, to: str, rows: "Table | None" = None, /, facts: Facts = (), **options: Any
 ) -> Verification:
-    """Compare on a table's rows, and on cases at each threshold. The options are the format's."""
-    text = write(program.base, to, **options)
+    """Compare on a table's rows and on cases at each threshold, each with these facts."""
+    base, text = program.base, write(program.base, to, **options)
     _engine(to)
-    samples = [] if rows is None else list(_table_samples(program.base, rows, to in EXACT))
-    cases = probes(program)
-    on_rows, withheld = _try(program, to, text, samples, options) if samples else ([], 0)
-    on_cases, more = compare(program, to, text, cases, [""] * len(cases), options)
+    needed = ancestry(base, base.goals)
+    supplied = {x: y for x, y in program.fact_reader.read(facts)[0].items() if y and x in needed}
+    samples = [] if rows is None else list(_table_samples(base, rows, to in EXACT))
+    cases = [Sample(case, case) for case in probes(program)]
+    on_rows, withheld = _try(program, to, text, samples, supplied, options) if samples else ([], 0)
+    on_cases, more = _try(program, to, text, cases, supplied, options)
     invalid = 0 if rows is None else len(rows) - len(samples)
+    empty = needed - supplied.keys() - {fact.relation for fact in base.facts}
+    untried = tuple(x.name for x in base.relations if x.role is Role.INPUT and x.name in empty)
     return Verification(
-        to, len(samples), len(cases), (*on_rows, *on_cases), withheld + more, invalid
+        to, len(samples), len(cases), (*on_rows, *on_cases), withheld + more, invalid, untried
     )
 
 
 def compare(
-    program: Program,
-    to: str,
-    text: str,
-    cases: Sequence[Case],
-    places: Sequence[str],
-    options: dict[str, Any],
+    program: Program, to: str, text: str, cases: Sequence[Case], options: dict[str, Any]
 ) -> tuple[list[Mismatch], int]:
     """Where an export differs from the shell, and how many answers it rightly withholds."""
-    return _try(program, to, text, list(map(Sample, cases, cases, places)), options)
+    return _try(program, to, text, list(map(Sample, cases, cases)), {}, options)
 
 
 def _engine(to: str) -> Any:
@@ -131,13 +142,19 @@ def _engine(to: str) -> Any:
 
 
 def _try(
-    program: Program, to: str, text: str, samples: list[Sample], options: dict[str, Any]
+    program: Program,
+    to: str,
+    text: str,
+    samples: list[Sample],
+    facts: Case,
+    options: dict[str, Any],
 ) -> tuple[list[Mismatch], int]:
-    answers = _engine(to)(text, program.base, [sample.given for sample in samples], **options)
+    answers = _engine(to)(text, program.base, [x.given | facts for x in samples], **options)
     mismatches, withheld = [], 0
+    tested = ancestry(program.base, program.base.goals) & program.base.inputs.keys()
     for sample, answer in zip(samples, answers, strict=True):
-        may_withhold = to not in EXACT and None in map(sample.given.get, program.base.inputs)
-        for mismatch in _mismatches(program, sample, answer):
+        may_withhold = to not in EXACT and None in map(sample.given.get, tested)
+        for mismatch in _mismatches(program, sample, facts, answer):
             if may_withhold and _is_withheld(mismatch):
                 withheld += 1
             else:
@@ -145,9 +162,13 @@ def _try(
     return mismatches, withheld
 
 
-def _mismatches(program: Program, sample: Sample, answer: dict[str, Any]) -> Iterator[Mismatch]:
+def _mismatches(
+    program: Program, sample: Sample, facts: Case, answer: dict[str, Any]
+) -> Iterator[Mismatch]:
     goals = program.base.goals
-    result = None if sample.read is None else Result(program, program.run(sample.read), True)
+    result = (
+        None if sample.read is None else Result(program, program.run(sample.read | facts), True)
+    )
     for goal in goals:
         value, status = (None, "invalid") if result is None else (result[goal], result.status(goal))
         found = answer[goal]

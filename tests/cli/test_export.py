@@ -63,6 +63,15 @@ def test_verify_reports_and_saves_only_what_agrees(cli, folder):
     assert cli("export", "credit", "--to", "python", "--verify", "none").code == 0
 
 
+def test_verify_takes_facts(cli, folder):
+    (folder / "kin.rules").write_text("RELATION parent(a, b)\nIF parent(?x, ?y) THEN child(?y, ?x)")
+    (folder / "kin.csv").write_text("a,b\nann,bob\n")
+    command = "export", "kin.rules", "--to", "clips", "--verify", "none"
+    assert "without any fact of parent" in cli(*command).out
+    ran = cli(*command, "--facts", "parent=kin.csv")
+    assert (ran.code, "without" in ran.out) == (0, False)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -71,6 +80,7 @@ def test_verify_reports_and_saves_only_what_agrees(cli, folder):
         ("credit --to sql -o q.py", "q.py names python"),
         ("credit --to python --dialect spark", "has no option dialect"),
         ("credit --to sql --json", "--json goes with --verify"),
+        ("access --to clips --facts suspended(ben)", "--facts goes with --verify"),
         ("credit --to sql --dialect postgres --verify none", "no PostgreSQL server is named"),
         ("credit --to sql --verify wine", "has no column 'income'"),
         ("access --to sql", "cannot express a relation"),

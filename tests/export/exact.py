@@ -200,20 +200,59 @@ def chain(length):
     return expertshell.parse("\n".join([*lines, f"IF x < 9 THEN last = s{length - 1}"]))
 
 
+SPELLINGS = """
+ASK listed: İzmir | Istanbul | "5 μg" | pass | 1000 | -7 ELSE OTHER
+ASK free: text
+ASK day: date
+GOAL y: a | b BY order
+IF listed IS KNOWN ∧ listed ∈ {İzmir, Istanbul, "5 μg", pass, 1000, -7} THEN a
+IF free IS KNOWN ∧ free ∈ {İzmir, Istanbul, "5 μg", pass} ∨ day IS KNOWN THEN a
+OTHERWISE b
+"""
+
+
 @cache
-def crowd(voters, rules, policy):
+def crowd(voters, rules, policy, classes="abc"):
     """Random overlapping rules with support, for one rule set or in each of some voters."""
     rng = random.Random(0)
-    lines = [f"ASK x{n}: number" for n in range(8)] + [f"GOAL y: a | b | c BY {policy}"]
+    lines = [f"ASK x{n}: number" for n in range(8)] + [f"GOAL y: {' | '.join(classes)} BY {policy}"]
     for voter in range(voters or 1):
         lines += [f"VOTER v{voter} WEIGHT {rng.randint(1, 3)}"] * bool(voters)
         for _ in range(rules):
             tests = (f"x{n} {rng.choice('<>')} {rng.random():.2f}" for n in rng.sample(range(8), 3))
-            value, other = rng.sample("abc", 2)
+            value, other = rng.sample(classes, 2)
             support = f"SUPPORT {{{value}: {rng.randint(5, 30)}, {other}: {rng.randint(0, 5)}}}"
             priority = f"RULE PRIORITY {rng.randrange(rules)}: " * (policy != "order")
             lines.append(f"{priority}IF {' ∧ '.join(tests)} THEN y = {value} {support}")
         lines += ["END"] * bool(voters)
+    return expertshell.parse("\n".join(lines))
+
+
+def forest(seed):
+    """Voters that are trees, some with a leaf missing or no support. For `crowd_cases`."""
+    rng = random.Random(seed)
+    classes, policy = ["ab", "abcde", ""][seed % 3], ["mean", "vote"][seed % 6 in (3, 4)]
+    flaws = [0, 0, 0.15][seed // 6 % 3]
+
+    def paths(depth):
+        if not depth:
+            return [[]]
+        name, cut = f"x{rng.randrange(4)}", f"{rng.random():.2f}"
+        routed = f"({name} ≤ {cut} ∨ {name} IS UNKNOWN)", f"{name} IS KNOWN ∧ {name} > {cut}"
+        sides = routed if rng.random() < 0.3 else (f"{name} ≤ {cut}", f"{name} > {cut}")
+        return [[side, *rest] for side in sides for rest in paths(rng.randrange(depth))]
+
+    lines = [f"ASK x{n}: number" for n in range(8)]
+    lines.append(f"GOAL y: {' | '.join(classes) or 'number'} BY {policy}")
+    for voter in range(5):
+        lines.append(f"VOTER v{voter} WEIGHT {rng.randint(1, 3)}")
+        for number, path in enumerate(paths(3)):
+            value = rng.choice(classes or ["1", "2.5", "x4 + 1"])
+            counts = ", ".join(f"{x}: {rng.choice([0, 1, 2, 9])}" for x in classes)
+            support = f"SUPPORT {{{counts or f'n: {rng.randrange(3)}, mean: 2'}}}"
+            rule = f"IF {' ∧ '.join(path)} THEN y = {value} {support * (rng.random() >= flaws)}"
+            lines += [rule] * (not number or rng.random() >= flaws)
+        lines.append("END")
     return expertshell.parse("\n".join(lines))
 
 

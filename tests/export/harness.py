@@ -31,11 +31,18 @@ def seeds(usual):
     return range(int(os.environ.get("PROPERTY_SEEDS", usual)))
 
 
+@cache
+def some_probes(kb):
+    """Under PROPERTY_SEEDS, all of them."""
+    cases = probes(kb.program)
+    return cases if "PROPERTY_SEEDS" in os.environ else cases[:: 1 + len(cases) // 80]
+
+
 def assert_agrees(kb, to, cases=(), probe=True, **options):
     """The export gives the shell's answers on these cases and, with `probe`, at each threshold."""
-    cases = [*cases, *(probes(kb.program) if probe else ())]
+    cases = [*cases, *(some_probes(kb) if probe else ())]
     text = kb.export(to, **options)
-    mismatches, _ = compare(kb.program, to, text, cases, [""] * len(cases), options)
+    mismatches, _ = compare(kb.program, to, text, cases, options)
     assert cases
     assert not mismatches, f"{len(mismatches)} differ, such as {mismatches[0]}\n\n{kb}"
 

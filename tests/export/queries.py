@@ -16,9 +16,11 @@ from tests.export.harness import (
     assert_generated_agree,
     awkward,
     learned,
+    seeds,
 )
 
 GENERATED = {"sqlite": 30, "duckdb": 10, "postgres": 100, "spark": 12}
+FORESTS = {"sqlite": 24, "duckdb": 6, "postgres": 24, "spark": 6}
 
 
 def rows(kb, dialect, table, name="cases", **options):
@@ -78,6 +80,17 @@ class Queries:
         assert "invalid" not in {row[-1] for row in exact.predicted(kb, table)}
         assert {row[-2:] for row in rows(kb, dialect, table)} == {(None, "invalid")}
 
+    def test_a_rare_spelling_gets_the_shells_answer_or_is_invalid(self, dialect):
+        kb = expertshell.parse(exact.SPELLINGS)
+        cells = ["İZMİR", "İstanbul", "5 µg", "1 000", "١٠٠٠", "(7)", "7-", "pass\f", "paſs"]
+        cells += ["route 66", "2024-01-31 junk", "2024-01-31 09:30"]
+        for name in kb.inputs:
+            table = {x: ("TEXT", cells if x == name else [None] * len(cells)) for x in kb.inputs}
+            found = [tuple(row[len(table) :]) for row in rows(kb, dialect, table)]
+            for cell, row, expected in zip(cells, found, exact.predicted(kb, table), strict=True):
+                is_plain = cell in ("İZMİR", "route 66")
+                assert row == tuple(expected) or (row[-1] == "invalid" and not is_plain), cell
+
     def test_numbers_keep_their_last_bit(self, dialect):
         rng = random.Random(0)
         numbers = [rng.random() * 10 ** rng.randint(-30, 30) for _ in range(60)]
@@ -105,8 +118,13 @@ class Queries:
         assert_agrees(exact.chain(25), "sql", cases, probe=False, dialect=dialect)
 
     def test_many_rules_and_many_voters(self, dialect):
-        for kb in exact.crowd(0, 130, "priority"), exact.crowd(12, 35, "mean"):
+        for kb in exact.crowd(0, 130, "priority"), exact.crowd(12, 35, "mean", "abcde"):
             assert_agrees(kb, "sql", exact.crowd_cases(), probe=False, dialect=dialect)
+
+    def test_trees_that_vote(self, dialect):
+        for seed in seeds(FORESTS[dialect]):
+            cases = exact.crowd_cases()
+            assert_agrees(exact.forest(seed), "sql", cases, probe=False, dialect=dialect)
 
     def test_deep_nesting(self, dialect):
         condition, formula = "x > 0", "x"

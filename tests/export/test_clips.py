@@ -10,7 +10,6 @@ from expertshell import parse
 from expertshell.examples import locate_scenes
 from expertshell.export.clips import joins
 from expertshell.export.engines.clips import run
-from expertshell.export.probes import probes
 from expertshell.learners.concepts.scenes import read_course
 from expertshell.model.errors import ExportError
 from tests.export.harness import (
@@ -20,6 +19,7 @@ from tests.export.harness import (
     learned,
     random_cases,
     seeds,
+    some_probes,
 )
 from tests.generated import random_base
 from tests.programs import FLAGS, random_facts, random_program
@@ -83,8 +83,7 @@ def test_winstons_arch():
 @pytest.mark.parametrize("name", ["access", "animals", "bacteria", "car", "leave", "restaurant"])
 def test_bundled_bases(name):
     kb = expertshell.load(name)
-    cases = probes(kb.program)
-    assert_same(kb, cases[:: 1 + len(cases) // 60])
+    assert_same(kb, some_probes(kb))
 
 
 def test_awkward_names_and_values_stay_text():

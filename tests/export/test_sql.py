@@ -1,12 +1,14 @@
 import sqlite3
 
+import duckdb
 import pytest
 
 import expertshell
+from expertshell.export.sql.leaves import are_leaves
 from expertshell.model.errors import ExportError, InputError, LimitError
 from tests.bases import CREDIT, FAMILY, SOUND
 from tests.export import exact
-from tests.export.harness import assert_agrees
+from tests.export.harness import assert_agrees, learned
 from tests.export.queries import Queries
 
 
@@ -40,6 +42,47 @@ def test_the_query_grows_linearly_with_a_chain():
     assert long < 2.1 * short
 
 
+@pytest.mark.parametrize(("dialect", "engine"), [("sqlite", sqlite3), ("duckdb", duckdb)])
+def test_the_goals_name_means_the_answer_even_if_the_table_has_it_too(dialect, engine):
+    query = expertshell.parse("IF x > 1 THEN y = high").export("sql", dialect=dialect)
+    database = engine.connect(":memory:")
+    database.execute("CREATE TABLE cases AS SELECT 2 AS x, 'label' AS Y, 'old' AS y_status")
+    named = database.execute(f"SELECT y, y_status FROM ({query})").fetchall()
+    assert named == [("high", "decided")]
+    cursor = database.execute(query)
+    assert len({column[0].lower() for column in cursor.description}) == 5
+    assert {"label", "old"} < set(cursor.fetchone())
+
+
+def test_trees_that_vote_make_a_short_query_without_joins():
+    kb = learned("voting")
+    assert " rank" not in kb.export("sql")
+    text = "ASK c: a | b | c | d | e | f | g\nIF c ∈ {a, b, c, d, e, f} THEN y"
+    query = expertshell.parse(text).export("sql", dialect="duckdb")
+    database = duckdb.connect()
+    database.execute("CREATE TABLE cases AS FROM (VALUES ('a'), ('g')) AS t (c)")
+    assert "join" not in database.execute(f"EXPLAIN {query}").fetchone()[1].lower()
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("x < 1", "x ≥ 1 ∧ t = a", True),
+        ("x < 1 ∨ x IS UNKNOWN", "x IS KNOWN ∧ x ≥ 1", True),
+        ("c = 1", "c ≠ 1", True),
+        ("x ≤ 1", "x ≥ 1", False),
+        ("x < 1 ∨ x IS UNKNOWN", "x ≥ 1", False),
+        ("x < 1 ∨ c = 1", "x ≥ 1", False),
+        ("c ≠ 1", "c ≠ b", False),
+        ("t = a", "t = A", False),
+    ],
+)
+def test_rules_are_leaves_only_if_a_true_one_makes_the_others_false(one, other, expected):
+    asks = "ASK x: number\nASK c: 1 | b ELSE OTHER\nASK t: text"
+    base = expertshell.parse(f"{asks}\nIF {one} THEN y = p\nIF {other} THEN y = q").base
+    assert are_leaves(base, base.rules) is expected
+
+
 def test_given_the_columns_inputs_find_theirs_and_goals_avoid_them():
     columns = ["Income", " debt", "education", "convicted", "Credit"]
     query = expertshell.parse(CREDIT).export("sql", table="main.a b", columns=columns)
@@ -48,8 +91,8 @@ def test_given_the_columns_inputs_find_theirs_and_goals_avoid_them():
     database.execute('CREATE VIEW "a b" AS SELECT * FROM t')
     database.execute("INSERT INTO t VALUES (?, ?, ?, ?, 'deny')", list(SOUND.values()))
     cursor = database.execute(query)
-    assert [x[0] for x in cursor.description] == [*columns, "credit_predicted", "credit_status"]
-    assert cursor.fetchone()[-3:] == ("deny", "approve", "decided")
+    assert [x[0] for x in cursor.description] == ["credit_predicted", "credit_status", *columns]
+    assert cursor.fetchone() == ("approve", "decided", *SOUND.values(), "deny")
     assert expertshell.parse(CREDIT).verify("sql", columns=columns).agrees
     with pytest.raises(InputError, match="the table lacks debt"):
         expertshell.parse(CREDIT).export("sql", columns=["income", "dept"])
@@ -81,7 +124,9 @@ def test_a_chain_too_long_for_the_engine_is_refused():
         exact.chain(100).export("sql", dialect="spark")
 
 
-@pytest.mark.parametrize("options", [{"dialect": "oracle"}, {"table": ""}, {"table": "a..b"}])
+@pytest.mark.parametrize(
+    "options", [{"dialect": "oracle"}, {"table": ""}, {"table": "a..b"}, {"table": {}}]
+)
 def test_bad_options_are_named(options):
     with pytest.raises(InputError):
         expertshell.parse(CREDIT).export("sql", **options)

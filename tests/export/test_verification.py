@@ -7,6 +7,7 @@ import expertshell
 from expertshell.export import verification
 from expertshell.export.probes import probes
 from tests.bases import CREDIT
+from tests.export.standards import prepare
 
 HIDDEN = """
 ASK a: number
@@ -42,9 +43,34 @@ def test_a_threshold_is_tried_at_it_and_on_either_side():
 )
 def test_a_slip_at_any_threshold_is_found(tamper, right, wrong):
     kb = expertshell.parse(HIDDEN)
-    assert kb.verify("sql").agrees
+    assert kb.verify("sql")
     tamper(HIDDEN.replace(right, wrong))
-    assert not kb.verify("sql").agrees
+    assert not kb.verify("sql")
+
+
+@pytest.mark.parametrize("to", ["python", "clips", "pmml", "dmn"])
+def test_every_engine_runs_the_text_that_was_exported(tamper, to, monkeypatch):
+    if to in ("pmml", "dmn"):
+        prepare(to, monkeypatch)
+    tamper(HIDDEN.replace("b > 100", "b ≥ 100"))
+    assert not expertshell.parse(HIDDEN).verify(to)
+
+
+def test_an_input_that_no_rule_tests_is_no_excuse_for_withholding(tamper):
+    text = "ASK x: number\nASK spare: number\nGOAL y: a | b\nIF x > 1 THEN a\n"
+    tamper(text)
+    found = expertshell.parse(text + "OTHERWISE b").verify("clips", {"x": [0]})
+    assert "row 1: y is b (decided)" in str(found)
+
+
+def test_a_relational_export_is_tried_on_the_facts_that_are_given(tamper):
+    text = "RELATION edge(a, b)\nIF edge(?x, ?y) ∧ edge(?y, ?z) THEN far(?x, ?z)"
+    kb, facts = expertshell.parse(text), [("edge", "Ann", "2"), ("edge", 2, "it's")]
+    assert "without any fact of edge" in str(kb.verify("clips"))
+    assert kb.verify("clips", facts=facts)
+    tamper(text.replace("far(?x, ?z)", "far(?z, ?x)"))
+    found = kb.verify("clips", facts=facts)
+    assert (found.mismatches[0].found, found.untried) == ({("it's", "Ann")}, ())
 
 
 def test_a_difference_names_its_row_and_both_answers(tamper):

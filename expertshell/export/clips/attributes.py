@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from expertshell.engine.estimates import classes
-from expertshell.engine.index import ValueSet, region
+from expertshell.export.beliefs import Crisp, Premise, Quorum, is_graded, weighed
 from expertshell.export.clips.expressions import Scope
 from expertshell.export.clips.forms import Form, comment
 from expertshell.export.clips.joins import Search, patterns
@@ -14,17 +14,10 @@ from expertshell.model.bindings import outer_variables
 from expertshell.model.conditions import (
     ALWAYS,
     Aggregate,
-    And,
-    AtLeast,
-    Condition,
     Constant,
     Expression,
-    Not,
     Operation,
-    Or,
     conjuncts,
-    names_in,
-    quorum,
     walk,
 )
 from expertshell.model.domains import Boolean
@@ -88,8 +81,9 @@ class Turn:
 
     def _rule(self, rule: Rule) -> list[str]:
         script, name = self.script, self.script.name(rule)
-        if self._is_graded(rule.condition):
-            action = self._proposal(rule, Scope(), ("premise", self._belief(rule.condition)))
+        if self.attribute.policy is Policy.CERTAINTY and is_graded(self.base, rule.condition):
+            belief = self._belief(weighed(self.base, rule.condition))
+            action = self._proposal(rule, Scope(), ("premise", belief))
             fetch = bindings(self.translator, [rule.condition])
             return [script.defrule(name, self.name, fetch, [action])]
         fetch, start, rest = premise(self.translator, rule.condition, rule.terms, certain=True)
@@ -147,23 +141,13 @@ class Turn:
     def _standing(self, rule: Rule) -> float:
         return -rule.number if self.attribute.policy is Policy.ORDER else rule.priority
 
-    def _is_graded(self, condition: Condition) -> bool:
-        """Only a rule BY certainty weighs the factors of the attributes that it tests."""
-        read = [self.base.attribute.get(name) for name in names_in(condition)]
-        return self.attribute.policy is Policy.CERTAINTY and any(
-            attribute and attribute.policy is Policy.CERTAINTY for attribute in read
-        )
-
-    def _belief(self, condition: Condition) -> Form:
+    def _belief(self, premise: Premise) -> Form:
         translator = self.translator
-        if self._is_graded(condition):
-            if isinstance(condition, Not):
-                return "negated", self._belief(condition.part)
-            if isinstance(condition, And | Or | AtLeast) and not outer_variables([condition]):
-                return "largest", str(quorum(condition)), *map(self._belief, condition.parts)
-            match region(self.base, condition):
-                case (name, ValueSet(values, excluded)):
-                    listed = sorted(map(translator.literals.of, values))
-                    best = ("belief-in", translator.names.of(name), *listed)
-                    return ("negated", best) if excluded else best
-        return "crisp", *(translator.test(condition, Scope(), truth) for truth in (True, False))
+        if isinstance(premise, Crisp):
+            tests = (translator.test(premise.condition, Scope(), x) for x in (True, False))
+            return "crisp", *tests
+        if isinstance(premise, Quorum):
+            return "largest", str(premise.count), *map(self._belief, premise.parts)
+        listed = map(translator.literals.of, premise.values)
+        best = ("belief-in", translator.names.of(premise.name), *listed)
+        return ("negated", best) if premise.negated else best

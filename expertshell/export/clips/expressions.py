@@ -5,13 +5,13 @@ it is false.
 """
 
 from collections.abc import Iterator, Mapping
-from datetime import date
 from typing import NamedTuple
 
 from expertshell.engine.supply import FactReader
 from expertshell.export.clips.forms import Form, joined, negation
 from expertshell.export.clips.joins import Joins
 from expertshell.export.clips.words import Literals, Names, fact_names
+from expertshell.export.types import type_of
 from expertshell.model.base import RuleBase
 from expertshell.model.bindings import outer_variables
 from expertshell.model.conditions import (
@@ -37,13 +37,12 @@ from expertshell.model.domains import (
     Anything,
     Boolean,
     Choice,
-    Date,
     Domain,
     Number,
     Text,
     as_symbol,
 )
-from expertshell.model.operations import COMPARATORS, OPERATIONS
+from expertshell.model.operations import COMPARATORS
 
 SIGNS = {"=": "=", "≠": "<>", "<": "<", "≤": "<=", ">": ">", "≥": ">="}
 _CALLS: dict[str, tuple[str, ...]] = {
@@ -103,23 +102,7 @@ class Translator:
         )
 
     def type_of(self, expression: Expression) -> Domain:
-        match expression:
-            case Reference(name):
-                return self.base.attribute[name].domain
-            case Constant(value):
-                types: dict[type, Domain] = {bool: Boolean(), str: Text(), date: Date()}
-                return types.get(type(value), Number())
-            case Aggregate("count" | "sum"):
-                return Number()
-            case Operation(operator, operands):
-                given = list(map(self.type_of, operands))
-                gives = {
-                    result
-                    for takes, result in OPERATIONS[operator].signatures
-                    if all(isinstance(x, y | Anything) for x, y in zip(given, takes, strict=False))
-                }
-                return Anything() if len(gives) != 1 else Date() if Date in gives else Number()
-        return Anything()
+        return type_of(self.base, expression)
 
     def value(self, expression: Expression, scope: Scope) -> Form:
         form = self._arithmetic(expression, scope)

@@ -63,7 +63,7 @@ def run(
 
 
 def execute(sql: Dialect, query: str, table: str, columns: Columns) -> Rows:
-    """The rows of a query over a table that lasts no longer than it."""
+    """The rows of a query, answers last, over a table that lasts no longer than it."""
     engine = _ENGINES[sql.name]
     try:
         return engine(sql, query, sql.identifier(table), columns)
@@ -112,7 +112,7 @@ def _sqlite(sql: Dialect, query: str, table: str, columns: Columns) -> Rows:
     with closing(_library("sqlite3", "sqlite3").connect(":memory:")) as database:
         database.execute(_creation(sql, table, columns))
         database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
-        return list(database.execute(query))
+        return [row[-len(columns) :] + row[: -len(columns)] for row in database.execute(query)]
 
 
 @cache

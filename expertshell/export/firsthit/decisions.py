@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from expertshell.export.firsthit.logic import negation, overlaps, possible, unknown
 from expertshell.export.firsthit.steps import Field, Row, Step, carried, kind_of
-from expertshell.export.firsthit.wording import Wording, closed_values
+from expertshell.export.firsthit.wording import Wording
+from expertshell.export.types import closed_values
 from expertshell.model.conditions import (
     ALWAYS,
     Comparison,

@@ -4,8 +4,6 @@ The tables give every value that rules decide. They estimate only a goal that ma
 every input is known, and may withhold a vote if an input is unknown.
 """
 
-from collections.abc import Iterable, Iterator
-
 from expertshell.export.firsthit.arithmetic import Arithmetic
 from expertshell.export.firsthit.ballots import Ballots
 from expertshell.export.firsthit.decisions import Claim, Decisions
@@ -15,10 +13,9 @@ from expertshell.export.firsthit.steps import Field, Names, Plan, Row, Step, car
 from expertshell.export.firsthit.totality import Totality
 from expertshell.export.firsthit.voting import Count
 from expertshell.export.firsthit.wording import Wording
-from expertshell.export.refusal import refusal
+from expertshell.export.refusal import parts_of, refusal, refuse_relations
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
-    Aggregate,
     Condition,
     Constant,
     Expression,
@@ -27,9 +24,7 @@ from expertshell.model.conditions import (
     Node,
     Not,
     Operation,
-    Pattern,
     Reference,
-    Variable,
     walk,
 )
 from expertshell.model.dependencies import ancestry, strata
@@ -48,7 +43,11 @@ def plan_of(base: RuleBase, target: str, checks_lists: bool) -> Plan:
     _check_constructs(base, needed, target)
     inputs = [attribute for name, attribute in base.inputs.items() if name in needed]
     if not inputs:
-        raise ExportError(f"{target} cannot express a base whose goals depend on no input")
+        if not base.goals:
+            raise ExportError("these rules have no goal to export", "Declare one with GOAL.")
+        raise refusal(
+            target, "a goal that depends on no input", base.attribute[base.goals[0]], _ELSEWHERE
+        )
     plan = Plan(inputs, base.goals, Names(base.attribute))
     plan.fields |= {x.name: Field(x.name, kind_of(x.domain), x.name) for x in inputs}
     arithmetic = Arithmetic(base, plan, target)
@@ -61,28 +60,9 @@ def plan_of(base: RuleBase, target: str, checks_lists: bool) -> Plan:
     return plan
 
 
-def parts_of(
-    attributes: Iterable[Attribute], rules: Iterable[Rule]
-) -> Iterator[tuple[Rule | Attribute, Node]]:
-    """Each formula, condition and conclusion, after where it stands."""
-    yield from ((attribute, attribute.formula) for attribute in attributes if attribute.formula)
-    for rule in rules:
-        pattern = [rule.conclusion] if isinstance(rule.conclusion, Pattern) else rule.terms
-        yield from ((rule, node) for node in (rule.condition, *pattern))
-
-
 def _check_constructs(base: RuleBase, needed: set[str], target: str) -> None:
-    attributes = [attribute for attribute in base.attributes if attribute.name in needed]
-    for where, root in parts_of(attributes, (x for x in base.rules if x.target in needed)):
-        for node in walk(root):
-            if isinstance(node, Pattern | Aggregate | Variable):
-                construct = "a variable" if isinstance(node, Variable) else "a relation"
-                raise refusal(target, construct, where, "Export to clips instead.")
-    for name in needed & base.relation.keys():
-        raise ExportError(
-            f"{target} cannot express a relation ({name})", "", base.relation[name].span
-        )
-    for attribute in attributes:
+    refuse_relations(base, needed, target)
+    for attribute in (x for x in base.attributes if x.name in needed):
         if attribute.policy is Policy.CERTAINTY:
             where = next(iter(base.rules_for[attribute.name]), attribute)
             raise refusal(target, "certainty factors", where)

@@ -6,6 +6,7 @@ from expertshell.engine.decision import within
 from expertshell.export.firsthit.arithmetic import Arithmetic
 from expertshell.export.firsthit.logic import negation
 from expertshell.export.firsthit.steps import carried, kind_of
+from expertshell.export.types import closed_values
 from expertshell.model.conditions import (
     ALWAYS,
     And,
@@ -23,7 +24,7 @@ from expertshell.model.conditions import (
     all_of,
     any_of,
 )
-from expertshell.model.domains import Boolean, Choice, Date, Domain, Number, Text, Unlisted
+from expertshell.model.domains import Choice, Date, Domain, Number, Text
 from expertshell.model.names import fold
 from expertshell.model.operations import COMPARATORS
 from expertshell.model.rules import Attribute
@@ -157,9 +158,3 @@ class Wording:
             case = Not(Membership(folded, ("", "?"))) if is_text else Known(text.name), folded
             self._folded[name] = self.arithmetic.table(f"{name} folded", "string", name, case)
         return self._folded[name]
-
-
-def closed_values(domain: Domain | None) -> Sequence[Value]:
-    """All the values of a type, if they can be listed."""
-    is_closed = isinstance(domain, Choice) and domain.unlisted is not Unlisted.OTHER
-    return domain.values if is_closed or isinstance(domain, Boolean) else ()  # type: ignore[union-attr]

@@ -8,7 +8,7 @@ from collections.abc import Sequence, Set
 from xml.etree.ElementTree import Element
 
 from expertshell.export.firsthit.logic import constants
-from expertshell.export.firsthit.planning import parts_of, plan_of
+from expertshell.export.firsthit.planning import plan_of
 from expertshell.export.firsthit.steps import Step, carried, formula, kind_of
 from expertshell.export.markup import FORBIDDEN, document, element, legible
 from expertshell.export.pmml.expressions import (
@@ -19,7 +19,7 @@ from expertshell.export.pmml.expressions import (
     predicate,
     value_text,
 )
-from expertshell.export.refusal import refusal
+from expertshell.export.refusal import parts_of, refusal
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
     ALWAYS,

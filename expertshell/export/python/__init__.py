@@ -8,7 +8,8 @@ from dataclasses import fields
 from expertshell.engine.certainty import Certainty
 from expertshell.engine.decision import Decision, Formula
 from expertshell.engine.voting import Election
-from expertshell.export.outline import Outline, Step, evidence, ranked
+from expertshell.export.beliefs import evidence, weighed
+from expertshell.export.outline import Outline, Step, ranked
 from expertshell.export.python import runtime
 from expertshell.export.python.bundling import bundle
 from expertshell.export.python.terms import Terms, literal
@@ -139,8 +140,8 @@ class _Writer:
             if rule.is_default:
                 lines.append(f"yield Rule(True, {', '.join(parts)})")
             else:
-                condition = Terms(self.outline, rule).condition(rule.condition)
-                lines.append(f"if (holds := {condition}) is not False:")
+                lines += Terms(self.outline, rule).assignment("holds", rule.condition)
+                lines.append("if holds is not False:")
                 lines.append(f"    yield Rule(holds, {', '.join(parts)})")
         is_voter = decision.attribute.policy in (Policy.VOTE, Policy.MEAN)
         return self.function(f"{'voter' if is_voter else 'rules_for'}_{title}", "known", lines)
@@ -148,14 +149,13 @@ class _Writer:
     def weighed_rules(self, step: Certainty) -> str:
         lines = []
         for rule in step.rules:
-            premise = Terms(self.outline, rule).premise(self.outline.premise(rule.condition))
+            premise = Terms(self.outline, rule).premise(weighed(self.outline.base, rule.condition))
             lines += self.comments(rule)
             lines.append(f"yield {premise}, {', '.join(map(literal, evidence(rule)))}")
         return self.function(f"rules_for_{step.attribute.name}", "known, beliefs", lines)
 
     def comments(self, rule: Rule) -> list[str]:
-        because = [f"# because {literal(rule.because)}"] if rule.because else []
-        return [f"# {self.outline.caption(rule)}", *because]
+        return [f"# {line}" for line in self.outline.comments(rule)]
 
     def function(self, title: str, parameters: str, lines: list[str]) -> str:
         """Defines a generator of rules, and gives the call of it."""

@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from expertshell.export.outline import Believed, Crisp, Outline, Premise
+from expertshell.export.beliefs import Believed, Crisp, Premise, as_listed
+from expertshell.export.outline import Outline
 from expertshell.export.refusal import refusal
 from expertshell.model.conditions import (
     And,
@@ -25,6 +26,7 @@ from expertshell.model.rules import Attribute, Rule
 
 _SIGNS = {"=": "==", "≠": "!=", "≤": "<=", "≥": ">="}
 _BINDING = {"+": 1, "-": 1, "*": 2, "neg": 3}
+_LINE = 96
 _LONGEST_CHAIN = 50  # Python's compiler recurses along a chain of operators
 
 
@@ -59,7 +61,7 @@ class Terms:
             case And(parts) | Or(parts) | AtLeast(_, parts):
                 return f"at_least({quorum(condition)}, {', '.join(map(self.condition, parts))})"
         assert isinstance(condition, Comparison | Membership)
-        if listed := self.outline.listed(condition):
+        if listed := as_listed(self.outline.base, condition):
             return self._listed(listed)
         if isinstance(condition, Comparison):
             return self._comparison(condition)
@@ -68,6 +70,16 @@ class Terms:
             self._keyed(key, x) for x in (condition.subject, *map(Constant, condition.values))
         ]
         return f"one_of({', '.join(values)})"
+
+    def assignment(self, name: str, condition: Condition) -> list[str]:
+        """A long conjunction or disjunction takes a line for each part."""
+        line = f"{name} = {self.condition(condition)}"
+        parts = condition.parts if isinstance(condition, And | Or) else ()
+        if len(line) <= _LINE or not 1 < len(parts) <= _LONGEST_CHAIN:
+            return [line]
+        first, *rest = map(self._part, parts)
+        sign = "&" if isinstance(condition, And) else "|"
+        return [f"{name} = (", f"    {first}", *(f"    {sign} {x}" for x in rest), ")"]
 
     def premise(self, premise: Premise) -> str:
         if isinstance(premise, Crisp):

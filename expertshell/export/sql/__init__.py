@@ -124,7 +124,7 @@ class _Writer:
         for rule in rules:
             with self.terms.blaming(rule):
                 conditions.append(self.terms.condition(rule.condition, depth=1))
-        comments = [line for rule in rules for line in self.terms.comments(rule)]
+        comments = [line for rule in rules for line in self.outline.comments(rule)]
         return joined("OR", list(map(grouped, conditions)) if rules[1:] else conditions), comments
 
     def _distinct(self, column: str, taken: set[bytes]) -> str:

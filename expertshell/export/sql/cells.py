@@ -27,9 +27,13 @@ _GAPS = [*sorted(GAP_WORDS), "-nan", *sorted(SPREADSHEET_ERRORS)]  # DuckDB give
 _TEXT_GAPS = ["", "?", *sorted(SPREADSHEET_ERRORS)]
 # Combining marks, rare spaces, ligatures and full-width forms: the shell sees through them.
 _DISGUISES = (
-    "\u0300-\u036f\u1100-\u11ff\u2000-\u200a\u205f\u3000\u3099\u309a\ufb00-\ufb06\uff01-\uff5e"
+    "\x0b\x0c\x1c-\x1f\x85\u017f\u0300-\u036f\u1100-\u11ff\u1680\u2000-\u200a\u2028\u2029\u202f"
+    "\u205f\u2126\u212a\u212b\u3000\u3099\u309a\ufb00-\ufb06\uff01-\uff5e"
 )
-_NUMBER_SIGNS = f",_−{CURRENCY_SIGNS}"
+# Arabic, Persian, Devanagari, Bengali and Thai.
+_OTHER_DIGITS = "\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef\u0e50-\u0e59"
+_NUMBER_SIGNS = f",_ \xa0'’(−\u2013{CURRENCY_SIGNS}"
+_UNFOLDED = "ßςµ"  # small letters that the shell takes for others
 _NESTING = 6  # SQLite's parser has a shallow stack
 
 
@@ -76,7 +80,9 @@ class Reader:
     def folded(self, title: str, text: str, words: Iterable[str] | None) -> str:
         """Text without its case and padding, as far as that can make it one of these words."""
         spellings = None if words is None else list(words)
-        swaps = {"ß": "ss", "ς": "σ"} if spellings is None else self._letters(spellings)
+        swaps = {x: fold(x) for x in _UNFOLDED} if spellings is None else self._letters(spellings)
+        if self.sql.name == "duckdb" and (spellings is None or "i" in fold("".join(spellings))):
+            swaps["İ"] = fold("İ")  # its LOWER would drop the dot
         if spellings is None or any(" " in fold(word) for word in spellings):
             swaps |= dict.fromkeys("\t\n\r\xa0", " ")
             # Of several spaces, all but the first follow a mark, and go with it.
@@ -92,14 +98,21 @@ class Reader:
         word = f"REPLACE({word}, 'ς', 'σ')" if "ς" in swaps else word
         return self.sheet.named(word, f"{title} word")
 
-    def is_disguised(self, text: str, signs: str = "") -> str:
-        return self.sql.has_any(text, _DISGUISES + signs)
+    def is_disguised(self, text: str) -> str:
+        return self.sql.has_any(text, _DISGUISES)
+
+    def _may_be_number(self, word: str) -> str:
+        """Whether the shell might read a number where SQL reads none."""
+        has = self.sql.has_any
+        is_signed = f"({has(word, _NUMBER_SIGNS)} OR {word} LIKE '%-')"
+        is_figure = f"{has(word, '0-9')} AND NOT {has(word, 'a-df-z')}"
+        return f"{has(word, _OTHER_DIGITS)} OR {is_figure} AND {is_signed}"
 
     def _letters(self, words: list[str]) -> dict[str, str]:
         """The letters that may stand for some in the words, and that LOWER does not bring there."""
         plain = "".join(map(fold, words))
         forms = {y for x in plain for y in (x.upper(), x.title())} | set("".join(words))
-        forms |= {x for x in "ßς" if fold(x) in plain}
+        forms |= {x for x in _UNFOLDED if fold(x) in plain}
         letters = sorted(x for x in forms if len(x) == 1 and not x.isascii())
         lowered = str.lower if self.sql.has_unicode_case else str
         return {x: fold(x) or " " for x in letters if fold(x) != lowered(x)}
@@ -110,7 +123,8 @@ class Reader:
             raw = self.sheet.add(f"{name} number", self.sql("number", cell))
         else:
             day = self.sheet.add(f"{name} day", f"SUBSTR({text}, 1, 10)")
-            is_alone = f"SUBSTR({text}, 11, 1) IN ('', ' ', 'T')"
+            time = self.sheet.add(f"{name} time", f"SUBSTR({text}, 11)")
+            is_alone = f"({time} = '' OR {time} LIKE ' __:%' OR {time} LIKE 'T__:%')"
             is_day = f"{self.sql('date_text', day)} = {day} AND LENGTH({day}) = 10 AND {is_alone}"
             raw = self.sheet.add(f"{name} date", case([(is_day, day)]))
         value = self.sheet.add(name, self.within(raw, domain))
@@ -159,7 +173,7 @@ class Reader:
         value = self.sheet.add(name, case(arms + numbers + other))
         if domain.unlisted is Unlisted.ERROR:
             return Reading(value, f"{value} IS NULL AND {is_given}")
-        doubts = [self.is_disguised(text, _NUMBER_SIGNS if numbers else "")]
+        doubts = [self.is_disguised(text)] + [self._may_be_number(word)] * bool(numbers)
         doubts += [self._is(word, ambiguous)] if ambiguous else []
         is_unlisted = self._is(value, spellings, negated=True) if other else f"{value} IS NULL"
         return Reading(value, case([(is_unlisted, " OR ".join(doubts))]))
@@ -178,7 +192,7 @@ class Reader:
     def _is_given(self, word: str, gaps: list[str]) -> str:
         """Whether a word is none of those that stand for a gap. They are listed just once."""
         spelt = [y for x in gaps for y in ([x] if x.isascii() else [x, _upper_beyond_ascii(x)])]
-        listed = self.sheet.named(self.sql.string(f"|{'|'.join(spelt)}|"), "gaps")
+        listed = self.sheet.named(self.sql.string(f"|{'|'.join(dict.fromkeys(spelt))}|"), "gaps")
         sought = f"'|' || REPLACE({word}, '|', '*') || '|'"
         return f"{self.sql('position', listed, sought)} = 0"
 

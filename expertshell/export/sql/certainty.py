@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from expertshell.engine.certainty import THRESHOLD, Certainty
 from expertshell.engine.estimates import classes
-from expertshell.export.outline import Believed, Crisp, Premise, evidence
+from expertshell.export.beliefs import Believed, Crisp, Premise, evidence, weighed
 from expertshell.export.sql.decisions import Answer, Tally
 from expertshell.export.sql.sheet import batches, case, joined
 from expertshell.export.sql.terms import Terms
@@ -56,7 +56,7 @@ class Weigher:
 
     def _doubts(self, rule: Rule) -> dict[str, str]:
         """What a rule leaves in doubt. Rules of one sign combine by multiplying their doubts."""
-        (value, factor), premise = evidence(rule), self.terms.outline.premise(rule.condition)
+        (value, factor), premise = evidence(rule), weighed(self.terms.outline.base, rule.condition)
         size, limit = self.sql.number(abs(factor)), self.sql.number(THRESHOLD)
         if isinstance(premise, Crisp):
             holds, doubt = self.terms.premise(rule), self.sql.number(1 - abs(factor))
@@ -65,7 +65,7 @@ class Weigher:
         else:
             with self.terms.blaming(rule):
                 ends = self._belief(premise)
-            comments = self.terms.comments(rule)
+            comments = self.terms.outline.comments(rule)
             titles = (f"rule {rule.label} {end}" for end in _ENDS)
             ends = [
                 self.sheet.add(x, y, comments * (y is ends[0]))

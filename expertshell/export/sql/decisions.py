@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from expertshell.engine import estimates
 from expertshell.engine.decision import Decision
-from expertshell.export.outline import ranked
+from expertshell.export.outline import Ranked, ranked
+from expertshell.export.sql.leaves import are_leaves
 from expertshell.export.sql.sheet import batches, case, joined
 from expertshell.export.sql.terms import Terms
 from expertshell.model.conditions import Constant
@@ -85,7 +86,8 @@ class Contest:
         self.tally = Tally(terms, title, self.attribute.domain)
         self.entries: list[Entry] = []
         self.classes = estimates.classes(self.attribute.domain)
-        rules = ranked(decision)
+        self.is_tree = are_leaves(decision.base, decision.rules)
+        rules = [Ranked(x, 1 if self.is_tree else rank) for x, rank in ranked(decision)]
         self._has_nil = any(x.support and not x.support.weight for x, _ in rules)
         conclusions: dict[int, set[object]] = {}
         for rule, rank in rules:
@@ -94,8 +96,8 @@ class Contest:
         for batch in batches(rules):
             entries = [self._entry(rule, rank) for rule, rank in batch]
             self.entries += entries
-            self._weigh(entries)
-            self._count([entry for entry in entries if entry.rule.support])
+            self._descend(entries) if self.is_tree else self._weigh(entries)
+            self._count(entries)
         self.shares = self._shares()
         self.answer = self._answer()
 
@@ -104,10 +106,12 @@ class Contest:
 
     def in_play(self, entry: Entry) -> str:
         """Not false, and not outranked by a true rule."""
-        tests = [self.is_possible(entry.holds)] * (not entry.rule.is_default or entry.rank == 1)
+        if entry.rank == 1:
+            return self.is_possible(entry.holds)
+        tests = [self.is_possible(entry.holds)] * (not entry.rule.is_default)
         is_covered = self.entries[-1].rule.is_default  # so that some rule is always true
         top = self.top if is_covered else f"COALESCE({self.top}, {entry.rank})"
-        tests += [f"{top} >= {entry.rank}"] * (entry.rank > 1)
+        tests.append(f"{top} >= {entry.rank}")
         if entry.rule.support and len(tests) > 1:  # each class will ask again
             return self.terms.sheet.named(" AND ".join(tests), f"rule {entry.rule.label} in play")
         return " AND ".join(tests)
@@ -121,6 +125,11 @@ class Contest:
                 formula = self.terms.value(term, self.attribute)
                 value = self.terms.sheet.add(f"rule {rule.label} value", formula)
         return Entry(rule, rank, holds, value)
+
+    def _descend(self, leaves: Sequence[Entry]) -> None:
+        """A leaf that is true has no rival."""
+        self.tally.first("decided", ((x.holds, x.value) for x in leaves))
+        self.tally.add("has leaf", "OR", (x.holds for x in leaves))
 
     def _weigh(self, entries: Sequence[Entry]) -> None:
         """The rules come strongest first, so later ones never change what earlier ones found."""
@@ -147,7 +156,6 @@ class Contest:
                 f"{x.holds} AND {self.top} = {x.rank} AND {first} <> {x.value}" for x in peers
             )
             tally.add("has clash", "OR", clashes)
-        tally.add("lacks support", "OR", (self.in_play(x) for x in entries if not x.rule.support))
         tally.add(
             "has open rule", "OR", (f"{x.holds} IS NULL AND {self.in_play(x)}" for x in entries)
         )
@@ -155,14 +163,17 @@ class Contest:
     def _count(self, entries: Sequence[Entry]) -> None:
         """Sum the support of the rules in play, and what stands in for it if that is nil."""
         amounts: dict[str, list[str]] = {}
-        for entry in entries:
+        supported = [entry for entry in entries if entry.rule.support]
+        for entry in supported:
             for name, amount in self._amounts(entry.rule).items():
                 if amount:
                     term = case([(self.in_play(entry), self.terms.sql.number(amount))], "0")
                     amounts.setdefault(name, []).append(term)
         for name, parts in amounts.items():
             self.tally.add(name, "+", parts)
-        self.tally.add("has support", "OR", map(self.in_play, entries))
+        self.tally.add("has support", "OR", map(self.in_play, supported))
+        lacking = (self.in_play(x) for x in entries if not x.rule.support)
+        self.tally.add("lacks support", "OR", lacking)
 
     def _amounts(self, rule: Rule) -> dict[str, float]:
         support, conclusion = rule.support, rule.terms[0]
@@ -206,11 +217,13 @@ class Contest:
 
     def _answer(self) -> Answer:
         tally = self.tally
-        is_decided = f"{self.top} IS NOT NULL AND NOT {tally['has rival']}"
-        firm = tally.set("decided", case([(is_decided, self.lead)]))
-        value, arms = firm, [(f"{firm} IS NOT NULL", "'decided'")]
-        is_conflict = f"{tally['has clash']} AND {self.best} = {self.top}"
-        arms += [(is_conflict, "'conflict'")] * ("has clash" in tally)
+        if not self.is_tree:
+            is_decided = f"{self.top} IS NOT NULL AND NOT {tally['has rival']}"
+            tally.set("decided", case([(is_decided, self.lead)]))
+        value = firm = tally["decided"]
+        arms = [(f"{firm} IS NOT NULL", "'decided'")]
+        if "has clash" in tally:
+            arms.append((f"{tally['has clash']} AND {self.best} = {self.top}", "'conflict'"))
         if "has support" in tally:
             arms.append((f"{(estimate := self._estimate())} IS NOT NULL", "'estimated'"))
         status = tally.set("status", case(arms, "'undecided'"))

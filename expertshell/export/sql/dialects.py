@@ -10,7 +10,7 @@ from functools import cache
 import sqlglot
 from sqlglot import exp
 
-from expertshell.export.sql.sheet import WIDEST, UnfitError, grouped
+from expertshell.export.sql.sheet import WIDEST, UnfitError, batches, grouped
 from expertshell.model.errors import InputError
 from expertshell.model.names import fold, listing
 
@@ -33,6 +33,8 @@ _COMMON = {
     "fmod": "(_0 % _1)",
 }
 _PLAIN_NUMBER = r"'^\s*[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,3})?\s*$'"
+# DuckDB makes a join of an IN with more values, and takes quadratic time over its joins.
+_UNJOINED = 4
 _CONTROL = re.compile(r"([\x00-\x1f\x7f-\xa0\u2028-\u202e\u2066-\u2069])")
 
 
@@ -111,6 +113,9 @@ class Dialect:
         if len(listed) < 2:
             other = listed[0] if listed else subject
             return f"{subject} {'<>' if negated == bool(listed) else '='} {other}"
+        if self.name == "duckdb" and _UNJOINED < len(listed) <= 4 * _UNJOINED:
+            parts = [self.among(subject, x, negated) for x in batches(listed, _UNJOINED)]
+            return f"({(' AND ' if negated else ' OR ').join(parts)})"
         return f"{subject} {'NOT IN' if negated else 'IN'} ({', '.join(listed)})"
 
     def _character(self, character: str) -> str:

@@ -15,6 +15,7 @@ _MOST_COLUMNS = 1600  # PostgreSQL's limit, and the lowest
 _PACKED = 120  # SQLite's functions take 127 arguments
 _ROW = "(row)"  # no column of the sheet has parentheses in its name
 _SOURCE = "(source)"
+_GIVEN = "_given"  # after the name of a column of the table, if an answer has that name too
 _PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`][^.]*'
 
 
@@ -73,13 +74,18 @@ class Query:
             return self._through_json(steps, last, outputs)
         answers = [f"{self._formula(x.formula)} AS {quote(name)}" for name, x in outputs.items()]
         if not self.is_lateral:
-            return f"{steps}\n{_select([f'{quote(_ROW)}.*', *answers], last, '')}\n"
+            own = f"{quote(_ROW)}.*"
+            if self.sql.name == "duckdb":  # a column that the table lacks is passed over
+                own += (
+                    f" RENAME ({', '.join(f'{quote(x)} AS {quote(x + _GIVEN)}' for x in outputs)})"
+                )
+            return f"{steps}\n{_select([own, *answers], last, '')}\n"
         opening = f"SELECT source.*, answer.*\nFROM {self.table} AS source CROSS JOIN LATERAL ("
         return f"{opening}\n{steps}\n{_select(answers, last, '')}\n) AS answer\n"
 
     def _through_json(self, steps: str, last: str, outputs: Mapping[str, Output]) -> str:
         """SQLite has no LATERAL, but a function in FROM may read the row beside it."""
-        columns, packed = ["source.*"], []
+        columns, packed = [], []
         for number, (name, output) in enumerate(outputs.items()):
             value, formula = f"JSON_EXTRACT(answer.value, '$[{number}]')", output.formula
             if output.is_float:  # JSON would keep only 15 digits
@@ -91,8 +97,13 @@ class Query:
         for start in range(_PACKED, len(packed), _PACKED // 2):
             more = (f",\n    '$[#]', {x}" for x in packed[start : start + _PACKED // 2])
             array = f"JSON_INSERT({array}{''.join(more)})"
-        opening = _select(columns, f"FROM {self.table} AS source CROSS JOIN JSON_EACH((", "")
-        return f"{opening}\n{steps}\n{_select([f'JSON_ARRAY({array})'], last, '')}\n)) AS answer\n"
+        origin = f"FROM {self.table} AS source CROSS JOIN JSON_EACH(("
+        opening = _select([*columns, "source.*"], origin, "")
+        query = f"{opening}\n{steps}\n{_select([f'JSON_ARRAY({array})'], last, '')}\n)) AS answer\n"
+        if any(name.lower() in ("true", "false") for name in outputs):
+            return query  # a subquery would rename that goal
+        # Of two columns of one name, a subquery renames the later: so the answers come first.
+        return f"SELECT * FROM (\n{query})\n"
 
     def _step(self, step: Step, origin: str) -> str:
         kept = ["*"] if step.kept is None else list(map(self.sql.identifier, step.kept))
@@ -124,11 +135,9 @@ class Query:
 
 def table_path(table: str) -> list[str]:
     """`sales.cases` is a table in a schema. Quotes keep a dot in a name."""
-    if (
-        not isinstance(table, str)
-        or not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART})){{0,2}}", table)
-        or "\0" in table
-    ):
+    if not isinstance(table, str):
+        raise InputError("table names the table that the query reads", "Pass rows as rows=.")
+    if not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART})){{0,2}}", table) or "\0" in table:
         raise InputError(f"{table!r} is not the name of a table", "Write cases, or sales.cases.")
     parts = re.findall(_PART, table)
     return [x[1:-1].replace(x[0] * 2, x[0]) if x[0] in '"`' else x for x in parts]

@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from typing import cast
 
 from expertshell.engine.decision import within
+from expertshell.export.beliefs import as_listed
 from expertshell.export.outline import Outline
 from expertshell.export.refusal import refusal
 from expertshell.export.sql.arithmetic import Arithmetic
 from expertshell.export.sql.cells import Reader
 from expertshell.export.sql.dialects import Dialect
 from expertshell.export.sql.sheet import Sheet, UnfitError, case, grouped, joined
-from expertshell.language.printer import literal
+from expertshell.export.types import closed_values
 from expertshell.model.conditions import (
     And,
     AtLeast,
@@ -62,17 +63,13 @@ class Terms:
             construct, hint = error.args
             raise refusal(self.outline.target, construct, source, hint) from None
 
-    def comments(self, rule: Rule) -> list[str]:
-        because = [f"because {literal(rule.because)}"] if rule.because else []
-        return [self.outline.caption(rule), *because]
-
     def premise(self, rule: Rule) -> str:
         """A column that says whether the rule is true, false or unknown."""
         if rule.is_default:
             return self.true
         with self.blaming(rule):
             condition = self.condition(rule.condition)
-        return self.sheet.add(f"rule {rule.label}", condition, self.comments(rule))
+        return self.sheet.add(f"rule {rule.label}", condition, self.outline.comments(rule))
 
     def condition(self, condition: Condition, depth: int = 0) -> str:
         if isinstance(condition, Comparison | Membership):
@@ -121,8 +118,7 @@ class Terms:
         subject = self.known[cast(Reference, node).name]
         if source == target:
             return subject
-        if _is_closed(source):
-            values = cast(Choice, source).values
+        if values := closed_values(source):
             pairs = (
                 (self.literal(x, source), self.literal(within(attribute, x), target))
                 for x in values
@@ -153,7 +149,7 @@ class Terms:
     def _test(self, test: Comparison | Membership) -> str:
         subject = test.left if isinstance(test, Comparison) else test.subject
         domain = self.outline.domain(subject)
-        if listed := self.outline.listed(test):
+        if listed := as_listed(self.outline.base, test):
             value = self.known[listed.name]
             if isinstance(domain, Boolean) and len(listed.values) == 1:
                 return value if listed.values[0] != listed.negated else f"NOT {value}"
@@ -198,7 +194,7 @@ class Terms:
             if is_threshold and isinstance(domain, Number):
                 return self.sql.threshold(expression.value)  # type: ignore[union-attr, arg-type]
             return grouped(self._arithmetic.expression(expression))
-        if not _is_closed(domain):
+        if not closed_values(domain):
             raise (
                 _untyped()
                 if domain == Anything()
@@ -213,7 +209,7 @@ class Terms:
         return case(pairs, subject=value)
 
     def _words(self, sides: tuple[Expression, ...], domains: list[Domain]) -> list[str]:
-        closed = next((cast(Choice, x) for x in domains if _is_closed(x)), None)
+        closed = next((cast(Choice, x) for x in domains if closed_values(x)), None)
         words = None if closed is None else [show(x) for x in closed.values]
         left, right = (self._word(side, words) for side in sides)
         if closed is None and not self.sql.has_unicode_case:
@@ -225,13 +221,14 @@ class Terms:
         """Text, or a choice, without its case and padding."""
         name, domain = cast(Reference, expression).name, self.outline.domain(expression)
         value = self.known[name]
-        if _is_closed(domain):
+        if closed_values(domain):
             shown = [show(x) for x in cast(Choice, domain).values]
             pairs = [(self.sql.string(x), self.sql.string(fold(x))) for x in shown if fold(x) != x]
             return case(pairs, value, subject=value)
         word = self.reader.folded(name, value, words)
-        disguised = self.reader.is_disguised(word)
-        self._doubt(disguised, name)
+        # Folding İ leaves a combining dot, which hides nothing.
+        undotted = f"REPLACE({word}, {self.sql.string(fold('İ'))}, 'i')"
+        self._doubt(self.reader.is_disguised(undotted), name)
         return word
 
     def _doubt(self, fault: str, title: str) -> None:
@@ -240,12 +237,6 @@ class Terms:
 
 def _sign(comparator: str) -> str:
     return _SIGNS.get(comparator, comparator)
-
-
-def _is_closed(domain: Domain) -> bool:
-    if isinstance(domain, Choice):
-        return domain.unlisted is not Unlisted.OTHER
-    return isinstance(domain, Boolean)
 
 
 def _untyped() -> UnfitError:

@@ -12,6 +12,7 @@ from expertshell.model.values import Value, show
 # Past so many rules, testing them a second time takes fewer columns than carrying them along.
 _CARRIED = 400
 _COLUMNS = 1000  # about so many go to the voters that are counted together
+_PAIRED = 4  # up to so many classes, each is weighed against each before the leader is known
 
 
 class Ballot(NamedTuple):
@@ -19,6 +20,12 @@ class Ballot(NamedTuple):
     contest: Contest
     is_open: str
     open_down_to: str  # the weakest rank in play; null unless the voter is open
+
+    @property
+    def is_counted_tree(self) -> bool:
+        """Such a voter has a value exactly where its classes have shares, and so whenever open."""
+        contest = self.contest
+        return contest.is_tree and bool(contest.shares) and "lacks support" not in contest.tally
 
 
 class Count:
@@ -28,6 +35,8 @@ class Count:
         self.ballots: list[Ballot] = []
         most_rules = max(len(decision.rules) for _, decision in election.voters)
         self.together = max(1, _COLUMNS // (2 * most_rules + 3 * len(election.classes) + 10))
+        is_few = len(election.classes) <= _PAIRED or not election.by_shares
+        self.is_paired = is_few and most_rules <= _CARRIED
         for voters in self._in_turn(election.voters):
             ballots = [self._ballot(x.weight, Contest(terms, rules, x.name)) for x, rules in voters]
             self.ballots += ballots
@@ -45,7 +54,7 @@ class Count:
         else:
             leader = tally.set("mean", f"{tally['sum']} / NULLIF({tally['weight']}, 0)")
         arms = [(f"{leader} IS NULL", "'undecided'"), (is_decided, "'decided'")]
-        arms.append((tally["has silent voter"], "'undecided'"))
+        arms += [(tally["has silent voter"], "'undecided'")] * ("has silent voter" in tally)
         status = tally.set("status", case(arms, "'estimated'"))
         value = tally.set("value", case([(f"{status} <> 'undecided'", leader)]))
         return Answer(
@@ -60,6 +69,12 @@ class Count:
 
     def _ballot(self, weight: float, contest: Contest) -> Ballot:
         own, status = contest.tally, contest.answer.status
+        if contest.is_tree:
+            is_open = f"{own['has leaf']} IS NULL"
+            if not all(entry.is_stated for entry in contest.entries):
+                is_open += f" OR {own['has leaf']} AND {contest.answer.firm} IS NULL"
+            is_open = own.set("is open", is_open)
+            return Ballot(self.sql.number(weight), contest, is_open, case([(is_open, "1")]))
         is_open = f"{status} IN ('estimated', 'undecided') AND {contest.best} IS NOT NULL"
         if self.election.by_shares and "has support" in own:
             # A voter that is decided may still divide its weight anew, as rules drop out.
@@ -75,7 +90,8 @@ class Count:
         tally = self.tally
         values = [(x, x.contest.answer.value) for x in ballots]
         tally.add("has open voter", "OR", (x.is_open for x in ballots))
-        tally.add("has silent voter", "OR", (f"{x.is_open} AND {y} IS NULL" for x, y in values))
+        silent = (f"{x.is_open} AND {y} IS NULL" for x, y in values if not x.is_counted_tree)
+        tally.add("has silent voter", "OR", silent)
         if not self.election.classes:
             tally.add("weight", "+", (case([(f"{y} IS NULL", "0")], x.weight) for x, y in values))
             tally.add("sum", "+", (f"COALESCE({x.weight} * {y}, 0)" for x, y in values))
@@ -83,10 +99,34 @@ class Count:
             votes = [(x, self._votes(x, value)) for x in ballots]
             tally.add(f"votes {show(value)}", "+", (y for _, y in votes))
             tally.add(f"firm {show(value)}", "+", (case([(x.is_open, "0")], y) for x, y in votes))
+        for rival in self.election.classes if self.is_paired else ():
+            for leader, name in self._pairings(rival).items():
+                hopes = (self._hope(ballot, rival, leader) for ballot in ballots)
+                tally.add(name, "+", filter(None, hopes))
+
+    def _pairings(self, rival: Value) -> dict[Value | None, str]:
+        """The name of a class's gain on each leader. In a plain vote the leader is no matter."""
+        if not self.election.by_shares:
+            return {None: f"gain {show(rival)}"}
+        others = (x for x in enumerate(self.election.classes) if x[1] != rival)
+        return {x: f"gain {show(rival)} on class {number + 1}" for number, x in others}
+
+    def _hope(self, ballot: Ballot, rival: Value, leader: Value | None) -> str:
+        """The most that one class could gain on another from a voter, or "" if nothing."""
+        gains = []
+        for entry in ballot.contest.entries:
+            shares = self.election.prospect(entry.rule)
+            gain = shares.get(rival, 0) - (0 if leader is None else shares.get(leader, 0))
+            gains += [(gain, ballot.contest.in_play(entry))] * (gain > 0)
+        arms = [(test, self.sql.number(gain)) for gain, test in sorted(gains, reverse=True)]
+        best = case([(f"NOT {ballot.is_open}", "0"), *arms], "0")
+        return f"{ballot.weight} * {best}" if arms else ""
 
     def _votes(self, ballot: Ballot, value: Value) -> str:
         """The part of its weight that a voter gives a class."""
         contest, chosen = ballot.contest, ballot.contest.answer.value
+        if self.election.by_shares and ballot.is_counted_tree:
+            return f"COALESCE({ballot.weight} * {contest.shares[value]}, 0)"
         arms = [(f"{chosen} = {self.terms.literal(value, self.tally.domain)}", ballot.weight)]
         if self.election.by_shares and contest.shares:
             divides = f"{chosen} IS NOT NULL"
@@ -99,12 +139,13 @@ class Count:
     def _is_safe(self, leader: str) -> str:
         """Whether the leader wins even if each open voter does its worst, or abstains."""
         tally, classes = self.tally, self.election.classes
-        is_carried = sum(len(x.contest.entries) for x in self.ballots) <= _CARRIED
-        for ballots in self._in_turn(self.ballots):
-            gains = [(x.weight, self._gains(x, leader, is_carried)) for x in ballots]
-            for name in (f"gain {show(rival)}" for rival in classes):
-                tally.add(name, "+", (f"{weight} * {x[name]}" for weight, x in gains if name in x))
         labels = {x: self.terms.literal(x, tally.domain) for x in classes}
+        if not self.is_paired:
+            self._count_again(leader)
+        elif self.election.by_shares:
+            for rival in classes:
+                arms = ((labels[x], tally[y]) for x, y in self._pairings(rival).items())  # type: ignore[index]
+                tally.set(f"gain {show(rival)}", case(arms, self.sql.number(0), leader))
         firm = {x: tally[f"firm {show(x)}"] for x in classes}
         own = tally.set(
             "firm for leader", case(((labels[x], firm[x]) for x in classes), "", leader)
@@ -116,6 +157,15 @@ class Count:
             worst[x] = tally.set(f"lead {show(x)}", case([(f"{leader} = {labels[x]}", "0")], lead))
         at_worst = tally.set("leader at worst", tally.likeliest("lead", worst))
         return f"{joined('+', list(firm.values()))} > 0 AND {at_worst} = {leader}"
+
+    def _count_again(self, leader: str) -> None:
+        """Now that the leader is known, what each class could gain on it."""
+        is_carried = sum(len(x.contest.entries) for x in self.ballots) <= _CARRIED
+        for ballots in self._in_turn(self.ballots):
+            gains = [(x.weight, self._gains(x, leader, is_carried)) for x in ballots]
+            for name in (f"gain {show(rival)}" for rival in self.election.classes):
+                parts = (f"{weight} * {x[name]}" for weight, x in gains if name in x)
+                self.tally.add(name, "+", parts)
 
     def _gains(self, ballot: Ballot, leader: str, is_carried: bool) -> Tally:
         """The most that each class could gain on the leader from one voter."""
