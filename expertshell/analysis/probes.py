@@ -37,7 +37,7 @@ class Slice:
     def needs(self, position: int) -> bool:
         """Whether some answer fails this test alone."""
         rows = zip(*self.columns, strict=True)
-        return any(row[position] is False and row.count(True) == len(row) - 1 for row in rows)
+        return any(row[position] is False and row.count(False) == 1 for row in rows)
 
 
 class Prober:

@@ -246,3 +246,10 @@ def test_a_missing_leaf_is_one_gap():
     head = "ASK x: number FROM 0 TO 11\nASK y: number FROM 0 TO 10\nGOAL g: p | q\n"
     gap = only(head + "\n".join(leaves[:4] + leaves[5:]), "gap")
     assert 3 <= gap.witness["x"] < 6 and 1 <= gap.witness["y"] < 9
+
+
+def test_a_guard_against_unknown_answers_needs_no_solver(monkeypatch):
+    monkeypatch.delattr("expertshell.analysis.idle_conditions.Pruner._differ")
+    assert found(HEAD + "IF x IS KNOWN ∧ x ≤ 5 THEN low\nIF x > 5 ∨ x IS UNKNOWN THEN high") == [
+        ("unused", 2)
+    ]
