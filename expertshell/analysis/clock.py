@@ -27,15 +27,14 @@ class Clock:
 
     def require(self) -> float:
         """The seconds that are left."""
-        if self._is_interrupted:
-            raise KeyboardInterrupt
+        self.heed_interrupt()
         if (left := self._end - time.monotonic()) <= 0:
             raise UnsureError(f"the time limit of {show(float(self._seconds))} s ran out")
         return left
 
     @contextmanager
     def running(self) -> Iterator["Clock"]:
-        """Ctrl-C is put off while z3's wrappers run: raised in a destructor, it would be lost."""
+        """Ctrl-C is put off while a library runs: raised in z3's destructors, it is lost."""
         is_main = threading.current_thread() is threading.main_thread()
         with ExitStack() as stack:
             stack.enter_context(self.worker)
@@ -43,10 +42,13 @@ class Clock:
                 usual = signal.signal(signal.SIGINT, self._interrupt)
                 stack.callback(signal.signal, signal.SIGINT, usual)
             yield self
+        self.heed_interrupt()
+
+    def heed_interrupt(self) -> None:
         if self._is_interrupted:
             raise KeyboardInterrupt
 
     def _interrupt(self, _number: int, frame: FrameType | None) -> None:
         self._is_interrupted = True
-        if frame is None or not frame.f_globals.get("__name__", "").startswith("z3."):
+        if frame and frame.f_globals.get("__name__", "").startswith("expertshell."):
             raise KeyboardInterrupt

@@ -88,6 +88,8 @@ class Search:
         """In a thread of its own, since Python heeds no signal until a call to C returns."""
         solving = self._space.clock.worker.submit(self._solver.check, *assumptions)
         try:
+            while not wait([solving], timeout=0.05).done:
+                self._space.clock.heed_interrupt()
             return solving.result()
         finally:
             while not solving.done():
