@@ -14,6 +14,8 @@ from expertshell.model.rules import Attribute
 from expertshell.model.values import is_gap, number_readings, show
 
 _LISTED = 30
+_PARTING = re.compile(r'"[^"]*"|`[^`]*`|\([^()]*\)|(,|(?<!\s)\s+and\s+|∧)', re.IGNORECASE)
+_NEXT_NAME = re.compile(r"\s*+(?:not\s++|¬)?(`[^`]*`\s*+|[^=(,]++)([=(])")
 
 
 def is_numbered(domain: Domain) -> bool:
@@ -80,10 +82,9 @@ def pieces(base: RuleBase, text: str) -> list[str]:
     """Split where a comma or `and` is followed by another name; a value may hold either."""
     if not text.strip():
         raise InputError("nothing is named", "Write name = value, or a fact: parent(ann, bob).")
-    tokens = re.finditer(r'"[^"]*"|`[^`]*`|\([^()]*\)|(,|\s+and\s+|∧)', text, re.IGNORECASE)
     found, start = [], 0
-    for token in tokens:
-        following = re.match(r"\s*(?:not\s+|¬)?(`[^`]*`|[^=(,]+?)\s*([=(])", text[token.end() :])
+    for token in _PARTING.finditer(text):
+        following = _NEXT_NAME.match(text, token.end())
         if token[1] and following and (following[2] == "=" or base.vocabulary.find(following[1])):
             found.append(text[start : token.start()].strip())
             start = token.end()

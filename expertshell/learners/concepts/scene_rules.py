@@ -69,10 +69,13 @@ class _Writer:
             rules += self._object_rules()
         parents = self._model.taxonomy.parents
         facts = [Fact(self._kind_of, (x, y)) for x, y in parents.items() if y is not None]
+        facts = facts if any(self._belongs in names_in(x.condition) for x in rules) else []
         rules += self._taxonomy_rules() if facts else []
 
         relations = [Relation(ISA, Role.INPUT, (Place("object"), Place("class")))]
         relations += [Relation(x, Role.INPUT, _places(form)) for x, form in self._forms.items()]
+        tested = {name for rule in rules for name in rule.reads()}
+        relations = [relation for relation in relations if relation.name in tested]
         if facts:
             relations.append(Relation(self._kind_of, Role.INPUT, (Place("class"), Place("above"))))
         derived = {rule.target: len(rule.terms) for rule in rules[1:]}
