@@ -90,6 +90,8 @@ def literal(value: Value) -> str:
             return "true" if value else "false"
         case float() if not value.is_integer() or abs(value) >= 1e16:
             return repr(value)
+        case float() if not value:
+            return f"{value:.0f}"  # with its sign
         case date():
             return f'DATE "{value}"'
         case str():

@@ -7,12 +7,14 @@ from difflib import get_close_matches
 
 # NFKC would also do this, but it makes one word of m² and m2.
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# These come along, unseen, with text that is copied from a web page.
+INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF])
 
 
 def fold(text: str) -> str:
     """The form in which two spellings of one word are equal."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_FULL_WIDTH)
+        text = unicodedata.normalize("NFC", text.translate(INVISIBLE)).translate(_FULL_WIDTH)
     return " ".join(text.casefold().split())
 
 

@@ -16,7 +16,9 @@ TRUTH_WORDS = {
     **dict.fromkeys(["no", "n", "false", "f"], False),
 }
 # What stands for a missing value, unless the attribute lists it as one of its own.
-GAP_WORDS = frozenset(["", "?", "na", "n/a", "nan", "<na>", "null", "unknown", "don't know"])
+GAP_WORDS = frozenset(
+    ["", "?", "na", "n/a", "nan", "-nan", "<na>", "null", "unknown", "don't know"]
+)
 # As Excel writes them in English, German, French, Spanish, Portuguese, Italian, Polish and Russian.
 SPREADSHEET_ERRORS = frozenset(
     """#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert! #bezug! #zahl!

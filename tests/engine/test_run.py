@@ -143,3 +143,8 @@ def test_threads_share_a_base():
     with ThreadPoolExecutor(4) as pool:
         values = list(pool.map(lambda debt: kb.run(SOUND | {"debt": debt})["credit"], debts))
     assert values == ["approve" if debt < 12000 else "review" for debt in debts]
+
+
+def test_invisible_characters_do_not_make_another_word():
+    kb = parse("ASK town: Oslo | Rome ELSE OTHER IF town = Oslo THEN north")
+    assert kb.run({"\ufefftown": "Os\xadlo\u200b"})["north"] is True

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cache
 
 from expertshell.model.base import RuleBase
-from expertshell.model.names import fold
+from expertshell.model.names import INVISIBLE, fold
 from expertshell.model.values import Value, show
 
 # What CLIPS reserves at the head of a fact, and the facts by which an export runs.
@@ -116,7 +116,8 @@ def spelt_out(text: str) -> str:
 def _foldings() -> list[tuple[str, str]]:
     letters = [x for x in map(chr, range(0x80, _CASED)) if x.casefold() != x or x.isspace()]
     full_width = map(chr, range(0xFF01, 0xFF5F))
-    return [(x, fold(x) or " ") for x in dict.fromkeys([*letters, *full_width])]
+    pairs = [(x, fold(x) or " ") for x in dict.fromkeys([*letters, *full_width])]
+    return pairs + [(chr(code), "") for code in INVISIBLE]
 
 
 def _is_letter(char: str) -> bool:

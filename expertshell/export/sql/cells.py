@@ -23,12 +23,13 @@ from expertshell.model.values import (
     show,
 )
 
-_GAPS = [*sorted(GAP_WORDS), "-nan", *sorted(SPREADSHEET_ERRORS)]  # DuckDB gives NaN a sign
+_GAPS = [*sorted(GAP_WORDS), *sorted(SPREADSHEET_ERRORS)]
 _TEXT_GAPS = ["", "?", *sorted(SPREADSHEET_ERRORS)]
-# Combining marks, rare spaces, ligatures and full-width forms: the shell sees through them.
+# Combining marks, rare or invisible spaces, ligatures, full-width forms: the shell sees through.
 _DISGUISES = (
     "\x0b\x0c\x1c-\x1f\x85\u017f\u0300-\u036f\u1100-\u11ff\u1680\u2000-\u200a\u2028\u2029\u202f"
     "\u205f\u2126\u212a\u212b\u3000\u3099\u309a\ufb00-\ufb06\uff01-\uff5e"
+    "\xad\u200b\u200e\u200f\u2060\ufeff"
 )
 # Arabic, Persian, Devanagari, Bengali and Thai.
 _OTHER_DIGITS = "\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef\u0e50-\u0e59"
