@@ -60,7 +60,12 @@ def learn(
     ] = None,
     output: Annotated[
         str | None,
-        typer.Option("--output", "-o", metavar="KB", help="A .rules or .yaml file. Else print."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="KB",
+            help="A .rules, .yaml or .json file; by default it is printed.",
+        ),
     ] = None,
     force: Force = False,
     as_json: Json = False,

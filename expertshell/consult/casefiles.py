@@ -11,6 +11,7 @@ from expertshell.consult.explanation import jsonable
 from expertshell.engine.cases import read_answer
 from expertshell.engine.supply import Bundle, bundles
 from expertshell.files import PathLike, read_bytes, read_text, write_text
+from expertshell.language.diagnosis import FENCE_HINT
 from expertshell.language.facts import typed_fact
 from expertshell.language.printer import fact_text
 from expertshell.language.syntax import Source
@@ -100,6 +101,10 @@ def _document(source: Source) -> Any:
         return json.loads(source.text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         hint = 'Write it like {"income": 30000, "convicted": false}.'
+        if source.text.startswith("```"):
+            hint = FENCE_HINT
+        elif source.text.startswith(tuple("“„”«‘'"), error.pos):
+            hint = 'JSON takes only straight "double quotes".'
         raise InputError(
             f"this is not JSON: {error.msg}", hint, Span("", error.lineno, error.colno)
         ) from None

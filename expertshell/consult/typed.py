@@ -10,13 +10,14 @@ from expertshell.model.rules import Attribute, Policy
 
 DONT_KNOW = ("?", "don't know", "don’t know", "dont know", "i don't know", "unknown", "dk", "skip")
 
+_QUOTES = ('""', "''", "``", "“”", "„”", "„“", "””", "«»", "‘’")
 _WEIGHTED = re.compile(r"\s*(.+?)(?:\s*:\s*|\s+)([01]?\.\d+|[01])\s*")
 _FACT = re.compile(r"(\w+|`[^`]*`)\s*\(.*\)")
 
 
 def unquoted(text: str) -> str:
     text = text.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`" else text
+    return text[1:-1] if len(text) > 1 and text[0] + text[-1] in _QUOTES else text
 
 
 def is_listed(domain: Domain, text: str) -> bool:

@@ -26,9 +26,11 @@ _WANTED = {
     "COLON": "a colon",
     "LPAR": "(",
 }
+FENCE_HINT = "Remove the lines of ```: they belong to the page that this was copied from."
 # A mistake is known by the text before it on the line and the text from it on.
 _MISTAKES = [
-    (r"", r'["“„][^"”“]*$', "Close the quotes on the same line."),
+    (r"", r'[“„][^"”“]*"|"[^"]*[”“][^"]*$', 'Use one kind of quotes at both ends: "text".'),
+    (r"", r'["“„«][^"”“»]*$', "Close the quotes on the same line."),
     (r"", r"`[^`]*$", "Close the backticks on the same line."),
     (r"\brule\b.*:\s*$", r"priority\b", "Put the priority before the colon."),
     (r"\b(derive|goal|ask)\b.*", r"because\b", "Only a rule has a BECAUSE. Use a # comment."),
@@ -60,6 +62,8 @@ def diagnose(error: UnexpectedInput, text: str) -> RuleError:
     expected = _acceptable(error)
     at_end = getattr(getattr(error, "token", None), "type", "") == "$END"
     position = len(text) if at_end else error.pos_in_stream or 0
+    if fence := re.search(r"(?m)^```", text):
+        return _error("a code fence is no part of the rules", FENCE_HINT, text, fence.start())
     tokens = [x for x in _TOKEN.finditer(text, 0, position) if not x[0].startswith("#")]
     if at_end and tokens:
         position = tokens[-1].end()
@@ -74,8 +78,11 @@ def diagnose(error: UnexpectedInput, text: str) -> RuleError:
 
     wanted = next((words for kind, words in _WANTED.items() if kind in expected), "something else")
     message = f"expected {wanted}, but found {found or 'the end of the file'}"
-    if found in ('"', "`", "“"):
+    if found in ('"', "`", "“", "„", "«"):
         message = f"this {found} is never closed"
+    elif len(found) == 1 and not found.isprintable():
+        message = f"there is an invisible character here, U+{ord(found):04X}"
+        return _error(message, "Delete it, or type the line again.", text, position)
     start = text.rfind("\n", 0, position) + 1
     left, right = text[start:position], text[position:].partition("\n")[0]
     return _error(message, _hint(left[-300:], right, found, expected, wanted), text, position)

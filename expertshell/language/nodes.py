@@ -1,43 +1,89 @@
 """YAML as nodes, in which every scalar is still text and knows its line."""
 
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 import yaml
 
+from expertshell.language.diagnosis import FENCE_HINT
 from expertshell.language.syntax import Phrase
 from expertshell.model.errors import LimitError, RuleError, Span
 from expertshell.model.names import Vocabulary, suggestion
 
-MAX_VALUES = 5_000_000  # once aliases are expanded
+# Of a case, once its aliases are expanded.
+MAX_VALUES = 5_000_000
+MAX_DEPTH = 50
+
+# Only if they enclose the whole scalar: `“Big” or small?` is plain text.
+_CURLY = re.compile(
+    r"""(?:[“„”]([^“”\n]*)[”“]|«([^«»\n]*)»|‘([^‘\n]*?)’|“([^“”"\n]*)")(?= *[:,\]}#\n\0])"""
+)
+_HINTS = {  # by a part of PyYAML's complaint
+    "alias": "Define it above, with & before its name.",
+    "'\\t'": "Indent with spaces, not tabs.",
+    "'`'": FENCE_HINT,
+    "another document": "Remove this line, and keep all in one document.",
+    "special characters": "Delete it, or type the line again.",
+    "": 'Indent with spaces, and quote text that starts with a sign or holds a colon: "> 60".',
+}
+
+
+class _Loader(yaml.BaseLoader):
+    """Takes curly quotes as quotes, and a tab that does not indent as a space."""
+
+    def __init__(self, text: str) -> None:
+        if "\t" in text:
+            text = re.sub(r"(?m)(^[ \t]*+(?=[^#\n]))|\t", lambda x: x[1] or (x[0] and " "), text)
+        super().__init__(text)
+
+    def scan_plain(self) -> yaml.ScalarToken:
+        if not (quoted := _CURLY.match(self.buffer, self.pointer)):
+            return super().scan_plain()
+        start = self.get_mark()
+        self.forward(len(quoted[0]))
+        return yaml.ScalarToken(quoted[quoted.lastindex or 0], False, start, self.get_mark(), '"')
+
+
+class _Part(NamedTuple):
+    value: Any
+    size: int
+    depth: int
 
 
 def read_document(text: str) -> Any:
     """Dicts, lists and strings: `no`, `on` and `010` stay as typed. `~` is None."""
-    read: dict[int, tuple[Any, int]] = {}
+    read: dict[int, _Part] = {}  # an alias is read once, however often it is used
 
-    def value(node: yaml.Node) -> Any:
+    def part(node: yaml.Node, above: int) -> _Part:
         if isinstance(node, yaml.ScalarNode):
-            return None if node.value == "~" and not node.style else node.value
-        if id(node) not in read:
+            return _Part(None if node.value == "~" and not node.style else node.value, 1, 0)
+        if id(node) not in read and above < MAX_DEPTH:
             is_list = isinstance(node, yaml.SequenceNode)
             inner = items_of(node) if is_list else [item for _, item in pairs_of(node)]
-            items = list(map(value, inner))
-            size = sum(read.get(id(item), (None, 1))[1] for item in inner)
-            if size > MAX_VALUES:
-                message = f"its aliases expand to more than {MAX_VALUES:,} values"
-                raise LimitError(message, "Put the facts in a table.", at(node).error("").span)
+            parts = [part(item, above + 1) for item in inner]
+            items = [x.value for x in parts]
             keys = () if is_list else (scalar(key).text for key, _ in node.value)
-            read[id(node)] = items if is_list else dict(zip(keys, items, strict=True)), size
-        return read[id(node)][0]
+            read[id(node)] = _Part(
+                items if is_list else dict(zip(keys, items, strict=True)),
+                1 + sum(x.size for x in parts),
+                1 + max((x.depth for x in parts), default=0),
+            )
+        if id(node) not in read or above + read[id(node)].depth > MAX_DEPTH:
+            message = f"this is nested more than {MAX_DEPTH} deep"
+            raise LimitError(message, "Write a line like income: 30000.", at(node).error("").span)
+        if read[id(node)].size > MAX_VALUES:
+            message = f"its aliases expand to more than {MAX_VALUES:,} values"
+            raise LimitError(message, "Put the facts in a table.", at(node).error("").span)
+        return read[id(node)]
 
-    return value(compose(text))
+    return part(compose(text), 0).value
 
 
 def compose(text: str) -> yaml.Node:
     try:
-        node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
+        node: yaml.Node | None = yaml.compose(text, Loader=_Loader)
     except yaml.YAMLError as error:
-        raise _yaml_error(error) from None
+        raise _yaml_error(error, text) from None
     except RecursionError:
         raise LimitError("this is nested too deep", "Split it up.", Span("", 1)) from None
     if node is None:
@@ -45,13 +91,15 @@ def compose(text: str) -> yaml.Node:
     return node
 
 
-def _yaml_error(error: yaml.YAMLError) -> RuleError:
+def _yaml_error(error: yaml.YAMLError, text: str) -> RuleError:
     mark = getattr(error, "problem_mark", None)
     problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-    hint = 'Indent with spaces, and quote text that starts with a sign or holds a colon: "> 60".'
-    if "alias" in problem:
-        hint = "Define it above, with & before its name."
-    return RuleError(problem, hint, Span("", mark.line + 1, mark.column + 1) if mark else Span(""))
+    hint = next(hint for part, hint in _HINTS.items() if part in problem)
+    if mark:
+        return RuleError(problem, hint, Span("", mark.line + 1, mark.column + 1))
+    return RuleError(
+        problem, hint, Span("", text.count("\n", 0, getattr(error, "position", 0)) + 1)
+    )
 
 
 def at(node: yaml.Node, kind: str = "", text: str = "") -> Phrase:

@@ -1,5 +1,6 @@
 """Telling a learned file that can be learned again from one that holds somebody's work."""
 
+import json
 import re
 import zlib
 from pathlib import Path
@@ -20,8 +21,8 @@ def sealed(text: str) -> str:
 
 def guard(path: PathLike, replacement: str) -> None:
     """Refuse to replace a file unless nothing would be lost."""
-    old = read_bytes(path).decode(errors="replace") if Path(path).is_file() else ""
-    old = old.replace("\r\n", "\n")
+    data = read_bytes(path) if Path(path).is_file() else b""
+    old = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
     seal = _SEAL.search(old)
     if old in ("", replacement) or (seal and seal[1] == checksum(old.replace(seal[0], ""))):
         return

@@ -13,7 +13,15 @@ from itertools import chain, groupby
 from typing import Any, NamedTuple, TypeAlias
 
 from expertshell.language.syntax import Phrase, Source, Statement, parse_phrases, parse_statements
-from expertshell.model.conditions import And, Comparison, Condition, Constant, Reference, conjuncts
+from expertshell.model.conditions import (
+    And,
+    Comparison,
+    Condition,
+    Constant,
+    Reference,
+    conjuncts,
+    walk,
+)
 from expertshell.model.domains import Number
 from expertshell.model.rules import Attribute, ClassSupport, Rule
 
@@ -45,6 +53,16 @@ class _PlainRule(NamedTuple):
     name: str
     tests: list[str]
     ending: str  # all after THEN
+    text: str
+
+    def stencil(self, test: str) -> str:
+        """With only this test. Words keep their places: a name is cited where it is first met."""
+        end = len(self.text) - len(" THEN ") - len(self.ending)
+        gap = 3 if "∧" in self.text[:end] else 5
+        later = self.tests[self.tests.index(test) :]
+        start = end - sum(len(x) + gap for x in later) + gap
+        before, after = _blank(self.text[2:start]), _blank(self.text[start + len(test) : end])
+        return f"IF{before}{test}{after}{self.text[end:]}"
 
 
 class Run(NamedTuple):
@@ -119,13 +137,14 @@ class Sheet:
             if not ending or _ENTANGLED.search(ending):
                 return None
             self._ending_forms[ending] = _ending_form(ending)
-        return _PlainRule(line, opening.end(1) + 1, opening[2] or "", tests, ending)
+        return _PlainRule(line, opening.end(1) + 1, opening[2] or "", tests, ending, text)
 
     def _stencils_for(self, rules: list[_PlainRule], voter: str) -> Iterator[Statement]:
         """A form needs a stencil for each thing that it helps to conclude."""
         run, cut = Run(self, rules, []), self._cut
         met: dict[str, set[str]] = {}
-        for line, _, _, tests, ending in rules:
+        for rule in rules:
+            line, _, _, tests, ending, _ = rule
             target = ending.partition(" SUPPORT ")[0].partition(" = ")[0]
             fresh = []
             if not (known := met.get(target) or met.setdefault(target, set())).issuperset(tests):
@@ -143,7 +162,7 @@ class Sheet:
                 fresh = fresh or tests[:1]
             for test in fresh:
                 run.stencils.append((test, ending))
-                phrase, *others = parse_phrases(f"IF {test} THEN {ending}")
+                phrase, *others = parse_phrases(rule.stencil(test))
                 if others:
                     raise Doubt
                 yield Statement(_lowered(phrase, line - 1), self.source, voter, run=run)
@@ -156,11 +175,15 @@ class Sheet:
             form, numbers = self._test_forms[test]
             if numbers and not _are_limits(conjuncts(stencil.condition), len(numbers), types):
                 raise Doubt
+            # A name that a conclusion brings in would come before those of the rule's later tests.
+            names = (x for term in stencil.terms for x in walk(term) if isinstance(x, Reference))
+            if not all(types[x.name].declared for x in names):
+                raise Doubt
             self._stencils["IF", form] = stencil
             self._stencils["THEN", self._ending_forms[ending][0]] = stencil
         known, stamp_ending = self._tests.get, cache(self._stamp_ending)
         voter, span = stencils[0].voter, self.source.span
-        for number, (line, column, name, tests, ending) in enumerate(run.rules, first):
+        for number, (line, column, name, tests, ending, _) in enumerate(run.rules, first):
             parts = tuple(chain.from_iterable([known(x) or self._stamp_test(x) for x in tests]))
             like, support = stamp_ending(ending)
             yield Rule(
@@ -210,6 +233,10 @@ def stamped(
         run = statement.run
         found += run.sheet.stamp(run, read, types, len(found) + 1) if run else read
     return tuple(found)
+
+
+def _blank(text: str) -> str:
+    return re.sub(".", " ", text)
 
 
 def _ending_form(ending: str) -> _Form:

@@ -19,6 +19,13 @@ MAX_NESTING = 150
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[nrt\\\"`])")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
+# What comes along, unseen, with text that is copied from a web page or a word processor.
+_UNSEEN = {
+    **dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f\u3000", " "),
+    **dict.fromkeys("\x1a\xad\u200b\u200e\u200f\u2060\ufeff", ""),
+}
+_QUOTED_OR_COMMENT = r'"(?:[^"\\\n]|\\.)*+"|`(?:[^`\\\n]|\\.)*+`|[“„”][^“”\n]*+[”“]|«[^«»\n]*+»|#.*'
+
 
 class Phrase(NamedTuple):
     """A token, whose kind is in capitals, or a rule of the grammar with its parts."""
@@ -50,11 +57,11 @@ class Phrase(NamedTuple):
 
 
 class Source:
-    """A file's name and text."""
+    """A file's name, and its text as it looks on the screen."""
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
-        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        self.text = _as_seen(text.replace("\r\n", "\n").replace("\r", "\n"))
         self._lines = self.text.split("\n")
 
     def span(self, line: int, column: int) -> Span:
@@ -75,6 +82,14 @@ class Source:
         """The comment that the file opens with."""
         opening = re.match(r"(#.*\n)*", self.text)
         return re.sub(r"(?m)^# ?", "", opening[0]).rstrip("\n") if opening else ""
+
+
+def _as_seen(text: str) -> str:
+    """What stands in quotes or in a comment stays as it is."""
+    if not any(character in text for character in _UNSEEN):
+        return text
+    pattern = f"{_QUOTED_OR_COMMENT}|[{''.join(_UNSEEN)}]"
+    return re.sub(pattern, lambda match: _UNSEEN.get(match[0], match[0]), text)
 
 
 class Statement(NamedTuple):
