@@ -13,7 +13,13 @@ from expertshell.tables.delimited import SEPARATORS, find_separator, grids, quot
 from expertshell.tables.encoding import find_encoding
 from expertshell.tables.excel import read_sheet
 from expertshell.tables.grid import joined
-from expertshell.tables.json_lines import is_json_lines, kinds_by_key, read_json_lines
+from expertshell.tables.json_lines import (
+    is_json_lines,
+    is_json_list,
+    keys_of,
+    read_json_lines,
+    read_json_list,
+)
 from expertshell.tables.layout import Layout
 from expertshell.tables.parquet import read_parquet
 from expertshell.tables.streams import Source, opened, text_blocks
@@ -77,12 +83,14 @@ def _text_reader(
 
     origin = source.origin
     first = next(text_blocks(source, encoding, 1 << 18), "")
+    if is_json_list(first):
+        return lambda: read_json_list("".join(blocks()), origin), "a JSON list"
     if _DOCUMENTS.match(first) or "\0\0\0" in first[:1000]:
         hint = "Save it as CSV, TSV, xlsx, Parquet, JSON Lines or ARFF."
         raise FileError(f"{origin} is not in a format for tables", hint)
     if is_json_lines(first):
-        kinds = kinds_by_key(blocks(), origin) if source.in_batches else None
-        return lambda: read_json_lines(blocks(), origin, kinds), "JSON Lines"
+        keys = keys_of(blocks(), origin) if source.in_batches else None
+        return lambda: read_json_lines(blocks(), origin, keys), "JSON Lines"
     style.untyped = True
     if is_arff(first):
         return lambda: read_arff(blocks(), origin, style), "ARFF"

@@ -1,21 +1,27 @@
-"""Reads JSON Lines: one object for each row, whose keys name the columns."""
+"""Reads JSON Lines, or a JSON list: one object for each row, whose keys name the columns."""
 
 import io
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from expertshell.model.errors import InputError, LimitError, Span
+from expertshell.model.names import fold
 from expertshell.tables.cells import series_of
 from expertshell.tables.grid import widest
 from expertshell.tables.table import Table
 
-# By key, the types of its values.
-Kinds: TypeAlias = dict[str, set[type]]
+_GAP = re.compile(r"\s*,?\s*")
+_HINT = 'Write one row a line, like {"age": 63, "sex": "male"}.'
+
+
+class Keys(NamedTuple):
+    kinds: dict[str, set[type]]  # by column, the types of its values
+    respelt: dict[str, str]  # the column of each key that differs from it in case or padding
 
 
 class _Batch(NamedTuple):
@@ -29,18 +35,50 @@ def is_json_lines(text: str) -> bool:
     return bool(re.match(r'\s*+((//|```)[^\n]*+\s*+)?\{\s*["}]', text))
 
 
-def kinds_by_key(blocks: Iterable[str], origin: str) -> Kinds:
+def is_json_list(text: str) -> bool:
+    return bool(re.match(r'\s*+\[\s*+\{\s*"', text))
+
+
+def keys_of(blocks: Iterable[str], origin: str) -> Keys:
     """A key may first appear in the last row, and every batch must have its column."""
-    return _kinds(_batches(blocks, origin), origin)
+    return _keys(_batches(blocks, origin), origin)
 
 
-def read_json_lines(blocks: Iterable[str], origin: str, kinds: Kinds | None) -> Iterator[Table]:
+def read_json_lines(blocks: Iterable[str], origin: str, keys: Keys | None) -> Iterator[Table]:
     for batch in _batches(blocks, origin):
-        yield _table(batch, _kinds([batch], origin) if kinds is None else kinds)
+        yield _table(batch, keys or _keys([batch], origin))
 
 
-def _table(batch: _Batch, kinds: Kinds) -> Table:
-    columns = {key: [row.get(key) for row in batch.rows] for key in kinds}
+def read_json_list(text: str, origin: str) -> Iterator[Table]:
+    try:
+        batch = _listed(text)
+    except (ValueError, RecursionError) as error:
+        span = Span(origin, getattr(error, "lineno", 0), getattr(error, "colno", 0))
+        raise InputError("this is not a JSON list of objects", _HINT, span) from None
+    yield _table(batch, _keys([batch], origin))
+
+
+def _listed(text: str) -> _Batch:
+    """Object by object, to learn the line of each and keep it as it was written."""
+    batch, decoder = _Batch([], [], []), json.JSONDecoder()
+    start, counted, line = text.index("{"), 0, 1
+    while text.startswith("{", start):
+        row, end = decoder.raw_decode(text, start)
+        line, counted = line + text.count("\n", counted, start), start
+        batch.rows.append(row)
+        batch.records.append(" ".join(map(str.strip, re.split(r"[\r\n]+", text[start:end]))))
+        batch.lines.append(line)
+        start = next(_GAP.finditer(text, end)).end()
+    if text[start:].strip() != "]":
+        raise json.JSONDecodeError("", text, start)
+    return batch
+
+
+def _table(batch: _Batch, keys: Keys) -> Table:
+    (kinds, respelt), rows = keys, batch.rows
+    if respelt:
+        rows = [{respelt.get(key, key): value for key, value in row.items()} for row in rows]
+    columns = {key: [row.get(key) for row in rows] for key in kinds}
     frame = pl.DataFrame({key: series_of(columns[key], kinds[key]) for key in kinds})
     # Among values of other types, Polars holds a number as text, and 1.234 may then read two ways.
     plain = {key for key, found in kinds.items() if found - {type(None)} in ({str}, {float})}
@@ -50,13 +88,16 @@ def _table(batch: _Batch, kinds: Kinds) -> Table:
     )
 
 
-def _kinds(batches: Iterable[_Batch], origin: str) -> Kinds:
-    kinds: Kinds = defaultdict(set)
+def _keys(batches: Iterable[_Batch], origin: str) -> Keys:
+    kinds: dict[str, set[type]] = defaultdict(set)
+    twins: set[str] = set()  # a row that has both x and X means two things by them
     cells = rows = 0
     for batch in batches:
         for row in batch.rows:
             for key, value in row.items():
                 kinds[key].add(type(value))
+        for shape in set(map(tuple, batch.rows)):
+            twins.update(x for x, count in Counter(map(fold, shape)).items() if count > 1)
         cells, rows = cells + sum(map(len, batch.rows)), rows + len(batch.rows)
         if len(kinds) > (limit := widest(cells, rows)):
             message = f"{origin} has {len(kinds):,} different keys; the limit here is {limit:,}"
@@ -66,7 +107,13 @@ def _kinds(batches: Iterable[_Batch], origin: str) -> Kinds:
     for key in kinds:
         if re.search("[\ud800-\udfff]", key):
             raise InputError(f"the key {key!a} has half a character", "Correct its \\u escape.")
-    return dict(kinds)
+    keys, first = Keys({}, {}), dict[str, str]()
+    for key, found in kinds.items():
+        column = key if fold(key) in twins else first.setdefault(fold(key), key)
+        keys.kinds.setdefault(column, set()).update(found)
+        if column != key:
+            keys.respelt[key] = column
+    return keys
 
 
 def _batches(blocks: Iterable[str], origin: str) -> Iterator[_Batch]:
@@ -90,5 +137,4 @@ def _row(text: str, origin: str, line: int) -> dict[str, Any]:
             return row
     except (ValueError, RecursionError) as error:
         column = getattr(error, "colno", 0)
-    hint = 'Write one row a line, like {"age": 63, "sex": "male"}.'
-    raise InputError("this line is not a JSON object", hint, Span(origin, line, column, text))
+    raise InputError("this line is not a JSON object", _HINT, Span(origin, line, column, text))

@@ -162,7 +162,9 @@ def test_short_rows_are_named(saved):
         ('a,b\n1,"x\n2,y\n3,"z"\n', ":2: a quote opens here"),
         ("a,b,a\n1,2,3\n", ":1: 2 columns are named 'a'"),
         ("", "is empty"),
-        ('[{"a": 1}]', "not in a format for tables"),
+        ("[[1, 2]]", "not in a format for tables"),
+        ('[{"a": 1},\n 2]', ":2:2: this is not a JSON list of objects"),
+        ('[{"a": 1}', ":1:10: this is not a JSON list of objects"),
         ('{"a": 1}\n{"a": \n', ":2:6: this line is not a JSON object"),
         ('// rows\n{"a": 1}\n', ":1:1: this line is not a JSON object"),
         ("{}\n", "has no keys"),
@@ -334,3 +336,14 @@ def test_a_row_that_is_not_proved_a_total_is_kept(row, saved):
     table = read_table(saved(SALES.format(row, "")))
     assert len(table) == 5
     assert bool(table.notes) == row.startswith("Total,")
+
+
+def test_json_keys_match_whatever_their_case_unless_a_row_has_both(saved):
+    table = read_table(saved('{"Age": 1, "x": 2, "X": 3}\n{"age ": 4, "X": 5}\n'))
+    assert contents(table) == {"Age": [1, 4], "x": [2, None], "X": [3, 5]}
+
+
+def test_a_json_list_of_objects(saved):
+    table = read_table(saved('[\r\n {"a": 1,\r\n  "b": "x, }"},\r\n {"a": 2.5, "b": "y"}\r\n]'))
+    assert contents(table) == {"a": [1, 2.5], "b": ["x, }", "y"]}
+    assert (table.place(1).line, table.records[0]) == (4, '{"a": 1, "b": "x, }"}')
