@@ -32,6 +32,8 @@ from expertshell.model.rules import (
 )
 from expertshell.model.values import Value
 
+MAX_JOIN_DEPTH = 8  # the time to find an order for nested joins triples with each level
+
 _FITTING: dict[Policy, tuple[type, ...]] = {
     Policy.CERTAINTY: (Choice, Boolean),
     Policy.VOTE: (Choice, Boolean),
@@ -283,6 +285,9 @@ def _check_variables(condition: Condition, terms: Sequence[Node], phrase: Phrase
     if len(conjuncts(condition)) > MAX_NESTING and is_relational(condition):
         message = f"{who} joins more than {MAX_NESTING} conditions"
         raise LimitError(message, "Split it into several.", phrase.error("").span)
+    if variables and _join_depth(phrase) > MAX_JOIN_DEPTH:
+        message = f"{who} has variables, and nests conjunctions more than {MAX_JOIN_DEPTH} deep"
+        raise LimitError(message, "Give a part a rule of its own.", phrase.error("").span)
     try:
         if variables:
             check_bindings(condition, terms)
@@ -293,6 +298,10 @@ def _check_variables(condition: Condition, terms: Sequence[Node], phrase: Phrase
             f"nothing binds {uses[-1].text} in {who}",
             "Bind it with a relation outside any negation. Inside one, ?_ means any value.",
         ) from None
+
+
+def _join_depth(phrase: Phrase) -> int:
+    return (phrase.kind == "all") + max(map(_join_depth, phrase.parts), default=0)
 
 
 def _voter(statement: Statement) -> Voter:

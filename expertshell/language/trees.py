@@ -69,6 +69,8 @@ class _TreeReader:
     def subtree(self, node: yaml.Node, above: tuple[yaml.Node, ...]) -> _Fork | _Leaf:
         if any(node is ancestor for ancestor in above):
             raise at(node).error("this subtree contains itself", "Remove the alias inside it.")
+        if len(above) > MAX_DEPTH:
+            raise _too_large(node)
         if id(node) not in self._read:
             is_fork = isinstance(node, yaml.MappingNode) and not any(
                 fold(str(key.value)) in ("then", "formula") for key, _ in node.value
@@ -76,8 +78,7 @@ class _TreeReader:
             self._read[id(node)] = self._fork(node, above) if is_fork else self._leaf(node)
         subtree = self._read[id(node)]
         if subtree.depth + len(above) > MAX_DEPTH or subtree.paths > MAX_PATHS:
-            message = f"a tree may be {MAX_DEPTH} questions deep and have {MAX_PATHS:,} paths"
-            raise LimitError(message, "Split it into several.", at(node).error("").span)
+            raise _too_large(node)
         return subtree
 
     def _leaf(self, node: yaml.Node) -> _Leaf:
@@ -163,6 +164,11 @@ class _TreeReader:
         conclusion = phrase_at("conclusion", branches.comparison(self.goal, "=", value))
         premise = [phrase_at("premise", phrase_at("all", *path))] if path else []
         return value._replace(kind="rule", parts=(*premise, conclusion, *leaf.remarks))
+
+
+def _too_large(node: yaml.Node) -> LimitError:
+    message = f"a tree may be {MAX_DEPTH} questions deep and have {MAX_PATHS:,} paths"
+    return LimitError(message, "Split it into several.", at(node).error("").span)
 
 
 def _key(node: yaml.Node) -> Key:

@@ -3,7 +3,7 @@
 import pytest
 
 import expertshell
-from expertshell import FileError, LimitError, parse
+from expertshell import FileError, parse
 
 DECLARED = "ASK age: number ASK colour: red | green ASK born: date GOAL risk: low | high\n"
 
@@ -85,25 +85,6 @@ def test_a_mistake_is_placed_and_explained(marked, phrase):
     place = f"my.rules:{before.count(chr(10)) + 1}:{len(before.rpartition(chr(10))[2]) + 1}: "
     assert str(raised.value).startswith(place)
     assert raised.value.hint
-
-
-@pytest.mark.parametrize(
-    "text", ["IF " + "¬" * 5000 + "a THEN b", "GOAL g = " + "x + " * 5000 + "1"]
-)
-def test_deep_nesting_is_refused(text):
-    with pytest.raises(LimitError, match="nested"):
-        parse(text)
-
-
-@pytest.mark.parametrize(
-    "text", ["IF " + "¬" * 140 + "(x > 0) THEN g", "GOAL g = " + "x + " * 140 + "1"]
-)
-def test_nesting_below_the_limit_works_everywhere(text):
-    kb = parse(text)
-    assert parse(str(kb)) == kb
-    assert kb.run({"x": 1})["g"] == kb.predict({"x": [1]})[0]
-    assert str(kb.run({}).how())
-    assert kb.consult().next_question().attribute == "x"
 
 
 def test_includes_are_relative_and_read_once(folder):

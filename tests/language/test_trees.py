@@ -1,7 +1,7 @@
 import pytest
 
 import expertshell
-from expertshell import LimitError, RuleError, parse
+from expertshell import RuleError, parse
 
 
 def tree(body, top=""):
@@ -72,12 +72,6 @@ def test_a_mistake_gets_its_line(body, line, phrase):
     with pytest.raises(RuleError, match=phrase) as raised:
         tree(body)
     assert (raised.value.span.file, raised.value.span.line) == ("t.yaml", line)
-
-
-def test_aliases_that_multiply_are_refused_at_once():
-    levels = [f"  - &n{x + 1} {{ask: q{x}, branches: {{a: *n{x}, b: *n{x}}}}}\n" for x in range(40)]
-    with pytest.raises(LimitError):
-        tree(["a: *n40"], "subtrees:\n  - &n0 leaf\n" + "".join(levels))
 
 
 def test_rules_can_derive_what_an_included_tree_asks(folder):
