@@ -199,7 +199,7 @@ class KnowledgeBase:
     def verify(self, to: str, rows: "TableSource" = None, **options: Any) -> "Verification":
         """Run an export in its own engine, on these rows and at each threshold, and compare.
 
-        The options are those of `export`.
+        The options are those of `export`, and `facts` to go with the rows.
         """
         from expertshell.export.verification import verify
 
