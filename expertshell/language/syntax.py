@@ -13,6 +13,7 @@ from lark import Lark, Token, UnexpectedInput
 
 from expertshell.language.diagnosis import diagnose
 from expertshell.model.errors import Error, LimitError, RuleError, Span
+from expertshell.model.names import INVISIBLE
 
 MAX_NESTING = 150
 
@@ -22,7 +23,7 @@ _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 # What comes along, unseen, with text that is copied from a web page or a word processor.
 _UNSEEN = {
     **dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f\u3000", " "),
-    **dict.fromkeys("\x1a\xad\u200b\u200e\u200f\u2060\ufeff", ""),
+    **dict.fromkeys([*map(chr, INVISIBLE), "\x1a"], ""),  # the last ends a file from DOS
 }
 _QUOTED_OR_COMMENT = r'"(?:[^"\\\n]|\\.)*+"|`(?:[^`\\\n]|\\.)*+`|[“„”][^“”\n]*+[”“]|«[^«»\n]*+»|#.*'
 

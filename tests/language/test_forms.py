@@ -53,6 +53,7 @@ FORMS = {
     **{f"quotes {marks}": quoting(marks) for marks in ("“”", "„”", "„“", "””", "«»")},
     "non-breaking spaces": replacing(" ", "\xa0"),
     "zero-width spaces": replacing("\n", "\u200b\n"),
+    "zero-width spaces in quotes": replacing("й Н", "й \u200bН"),
     "soft hyphens": replacing("rn", "r\xadn"),
     "tabs after colons": replacing(": ", ":\t"),
     "tabs at line ends": replacing("\n", "\t\n"),
