@@ -17,6 +17,7 @@ from expertshell.consult.explanation import jsonable
 from expertshell.consult.result import Result
 from expertshell.engine.program import Program
 from expertshell.engine.supply import Facts
+from expertshell.export.disguises import is_disguised
 from expertshell.export.formats import FORMATS, imported, write
 from expertshell.export.probes import Case, probes
 from expertshell.model.base import RuleBase
@@ -85,7 +86,8 @@ class Verification:
         verdict = "agrees with the shell" if self.agrees else differs
         lines = [f"The {self.format} export {verdict} on {tried}."]
         if self.withheld:
-            lines.append(f"With unknown inputs it withholds {counted(self.withheld, 'answer')}.")
+            answers = counted(self.withheld, "answer")
+            lines.append(f"With unknown or unclear inputs it withholds {answers}.")
         if self.invalid:
             lines.append(f"Left out as invalid: {counted(self.invalid, 'row')}.")
         if self.untried:
@@ -153,7 +155,8 @@ def _try(
     mismatches, withheld = [], 0
     tested = ancestry(program.base, program.base.goals) & program.base.inputs.keys()
     for sample, answer in zip(samples, answers, strict=True):
-        may_withhold = to not in EXACT and None in map(sample.given.get, tested)
+        inputs = map(sample.given.get, tested)
+        may_withhold = to not in EXACT and any(x is None or is_disguised(x) for x in inputs)
         for mismatch in _mismatches(program, sample, facts, answer):
             if may_withhold and _is_withheld(mismatch):
                 withheld += 1

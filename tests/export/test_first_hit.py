@@ -250,7 +250,8 @@ def test_a_tree_is_one_table_with_a_row_for_each_rule():
     ]
     plan = plan_of(expertshell.parse("\n".join(rules)).base, "DMN", checks_lists=False)
     [step] = [step for step in plan.steps if step.name.startswith("y")]
-    assert len(step.rows) == len(rules)
+    assert sum(row.note.startswith("rule") for row in step.rows) == len(rules)
+    assert len(step.rows) == len(rules) + 1  # one is for an unclear word
 
 
 @pytest.mark.parametrize("target", ["pmml", "dmn"])
@@ -262,3 +263,37 @@ def test_size_grows_in_step_with_the_rules(target):
         return len(expertshell.parse("\n".join(rules)).export(target))
 
     assert size(200) < 4.3 * size(50)
+
+
+@pytest.mark.parametrize(
+    "kind", ["text", 'Rome | "Zürich" | "Kır" | "İzmir" | "ＮＴＴ" ELSE OTHER']
+)
+def test_a_word_is_read_as_the_shell_reads_it_or_gets_no_answer(to, kind):
+    kb = expertshell.parse(f"""
+        ASK town: {kind}  ASK n: number  GOAL place  GOAL is_big  GOAL is_lost = town IS UNKNOWN
+        IF town IN {{Rome, "Zürich", "Kır", "İzmir", "ＮＴＴ"}} THEN place = listed
+        OTHERWISE place = other
+        IF n > 1 THEN is_big""")
+    read = [
+        " ROME\u3000",
+        "ZÜRICH",
+        "kır",
+        "KIR",
+        "İZMIR",
+        "izmir",
+        "ＮＴＴ",
+        "ntt",
+        "O\nslo",
+        "😀",
+    ]
+    unclear = ["Rome\u200b", "Zu\u0308rich", "Ｒｏｍｅ", "Ro\xadme", "\u2003Rome", "\ufeff"]
+    cases = [{"town": town, "n": 2} for town in read + unclear]
+    expected = [{goal: kb.run(case)[goal] for goal in kb.goals} for case in cases[: len(read)]]
+    expected += [{"place": None, "is_big": True, "is_lost": None}] * len(unclear)
+    assert answers(kb, to, cases) == expected
+
+
+def test_an_answer_withheld_for_an_unclear_word_is_no_difference(to):
+    found = expertshell.parse("ASK t: text  IF t = Rome THEN south").verify(to, {"t": ["Ｒome"]})
+    assert found.agrees
+    assert found.withheld

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from datetime import date
 from decimal import Decimal
+from functools import reduce
 
+from expertshell.export.firsthit.spelling import PLAIN_CHARACTER, SWAPS
 from expertshell.export.firsthit.steps import Names, Plan
 from expertshell.export.markup import FORBIDDEN
 from expertshell.model.base import RuleBase
@@ -27,8 +29,8 @@ from expertshell.model.values import Value
 # The keywords, the functions that we call, and the words that begin a longer name of FEEL's own.
 _KEYWORDS = """
     and between else every external false for function if in instance not null of or return
-    satisfies some then true abs ceiling count date duration floor max min replace sqrt string
-    time days item upper years
+    satisfies some then true abs ceiling count date duration floor matches max min replace sqrt
+    string time days item upper years
 """
 RESERVED = frozenset(_KEYWORDS.split())
 
@@ -38,7 +40,7 @@ _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # Some engines read a \u escape on into any digits that follow it, so those are escaped too.
 _AWKWARD = re.compile(rf'["\\\n\r\t]|(?:{FORBIDDEN.pattern}|[\x85\u2028\u2029])[0-9a-fA-F]*')
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
-_SPACE = r"[\\s\u00A0\u3000]+"
+_SPACE = r"[ \\t\\n\\r\u00A0\u3000]+"  # engines differ on what \s holds
 _TEMPLATES = {
     "neg": "(-{0})",
     "^": "({0} ** {1})",
@@ -49,9 +51,13 @@ _TEMPLATES = {
     "later": '({0} + duration("P" + string({1}) + "D"))',
     "earlier": '({0} - duration("P" + string({1}) + "D"))',
 }
+_SPACED = f'replace(replace({{0}}, "{_SPACE}", " "), "^ | $", "")'
+_SWAPPED = reduce(lambda text, x: f'replace({text}, "{x}", "{SWAPS[x]}")', SWAPS, _SPACED)
 _CALLS = {
     "ceil": "ceiling({})",
-    "folded": f'upper case(replace(replace({{}}, "{_SPACE}", " "), "^ | $", ""))',
+    "folded": (
+        f'(if matches({_SPACED}, "^{PLAIN_CHARACTER}*$") then upper case({_SWAPPED}) else null)'
+    ),
 }
 
 

@@ -22,17 +22,13 @@ from expertshell.model.conditions import (
     Known,
     Membership,
     Node,
-    Not,
-    Operation,
     Reference,
     walk,
 )
 from expertshell.model.dependencies import ancestry, strata
 from expertshell.model.domains import Anything, Choice, Date, Text, Unlisted
 from expertshell.model.errors import ExportError
-from expertshell.model.names import fold
 from expertshell.model.rules import Attribute, Policy, Role, Rule
-from expertshell.model.values import GAP_WORDS
 
 _ELSEWHERE = "Export to sql or python instead."
 
@@ -50,10 +46,9 @@ def plan_of(base: RuleBase, target: str, checks_lists: bool) -> Plan:
         )
     plan = Plan(inputs, base.goals, Names(base.attribute))
     plan.fields |= {x.name: Field(x.name, kind_of(x.domain), x.name) for x in inputs}
-    arithmetic = Arithmetic(base, plan, target)
+    planner = _Planner(Arithmetic(base, plan, target))
     for attribute in inputs:
-        _screen(attribute, arithmetic, checks_lists)
-    planner = _Planner(arithmetic)
+        planner.screen(attribute, checks_lists)
     for name, *_ in strata(base):
         if name in needed and name not in base.inputs:
             planner.derive(base.attribute[name])
@@ -70,23 +65,6 @@ def _check_constructs(base: RuleBase, needed: set[str], target: str) -> None:
             raise refusal(target, "the type any", attribute, "Declare it a number, a date or text.")
 
 
-def _screen(attribute: Attribute, arithmetic: Arithmetic, checks_lists: bool) -> None:
-    """Keep a gap, or another spelling of a listed value, from passing for some other value."""
-    if not isinstance(domain := attribute.domain, Choice):
-        return
-    name, kind, given = attribute.name, kind_of(domain), Reference(attribute.name)
-    values = tuple(carried(value, kind) for value in domain.values)
-    cases: list[tuple[Condition, Expression]] = [(Membership(given, values), given)]
-    if domain.unlisted is Unlisted.OTHER and kind == "string":
-        folded = arithmetic.term(Operation("folded", (given,)), f"{name} in capitals")
-        cases += [(Membership(folded, (fold(str(x)).upper(),)), Constant(x)) for x in values]
-        gaps = Membership(folded, tuple(sorted(map(str.upper, GAP_WORDS))))
-        cases.append((Not(gaps), given))
-    elif domain.unlisted is Unlisted.OTHER or checks_lists:
-        return
-    arithmetic.stand_ins[name] = arithmetic.table(f"listed {name}", kind, name, *cases)
-
-
 class _Planner:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic, self.base, self.plan = arithmetic, arithmetic.base, arithmetic.plan
@@ -95,6 +73,20 @@ class _Planner:
         self.totality = Totality(self.base)
         self.withheld: set[str] = set()  # what may be unknown here though the shell knows it
         self.watched = ancestry(self.base, self.base.tested_for_knowledge)
+
+    def screen(self, attribute: Attribute, checks_lists: bool) -> None:
+        """Keep a gap, or another spelling of a listed value, from passing for some other value."""
+        if not isinstance(domain := attribute.domain, Choice):
+            return
+        name, kind, given = attribute.name, kind_of(domain), Reference(attribute.name)
+        values = tuple(carried(value, kind) for value in domain.values)
+        cases: list[tuple[Condition, Expression]] = [(Membership(given, values), given)]
+        if domain.unlisted is Unlisted.OTHER and kind == "string":
+            cases += self.wording.spelling.other_spellings(name, tuple(map(str, values)))
+        elif domain.unlisted is Unlisted.OTHER or checks_lists:
+            return
+        listed = self.arithmetic.table(f"listed {name}", kind, name, *cases)
+        self.arithmetic.stand_ins[name] = listed
 
     def derive(self, attribute: Attribute) -> None:
         self.arithmetic.where = attribute
@@ -110,6 +102,8 @@ class _Planner:
             is_total = self._decision(attribute, rules)
         if not is_total:
             self.totality.partial.add(attribute.name)
+        if attribute.name in self.base.goals:
+            self.wording.spelling.guard(attribute.name)
 
     def _formula(self, attribute: Attribute, node: Node) -> bool:
         """Write it, and say whether it has a value in every complete case."""

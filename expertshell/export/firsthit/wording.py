@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from expertshell.engine.decision import within
 from expertshell.export.firsthit.arithmetic import Arithmetic
 from expertshell.export.firsthit.logic import negation
+from expertshell.export.firsthit.spelling import Spelling, capitals
 from expertshell.export.firsthit.steps import carried, kind_of
 from expertshell.export.types import closed_values
 from expertshell.model.conditions import (
@@ -18,14 +19,12 @@ from expertshell.model.conditions import (
     Known,
     Membership,
     Not,
-    Operation,
     Or,
     Reference,
     all_of,
     any_of,
 )
 from expertshell.model.domains import Choice, Date, Domain, Number, Text
-from expertshell.model.names import fold
 from expertshell.model.operations import COMPARATORS
 from expertshell.model.rules import Attribute
 from expertshell.model.values import Value
@@ -34,7 +33,7 @@ from expertshell.model.values import Value
 class Wording:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic = arithmetic
-        self._folded: dict[str, Reference] = {}
+        self.spelling = Spelling(arithmetic)
         self._ranks: dict[str, Reference] = {}
 
     def condition(self, node: Condition) -> Condition:
@@ -50,7 +49,9 @@ class Wording:
             case Known(name):
                 is_text = self._domain(Reference(name)) == Text()
                 return Known(
-                    (self._fold(name) if is_text else self.arithmetic.reference(name)).name
+                    (
+                        self.spelling.folded(name) if is_text else self.arithmetic.reference(name)
+                    ).name
                 )
             case Membership(subject, values):
                 return self._membership(subject, values)
@@ -101,10 +102,8 @@ class Wording:
 
     def _membership(self, subject: Expression, values: Sequence[Value]) -> Condition:
         if isinstance(subject, Reference) and self._domain(subject) == Text():
-            texts = [str(carried(value, "string")) for value in values]
-            # The engines fold case and spacing, but not the other forms of a letter.
-            forms = (form.upper() for x in texts for form in (fold(x), " ".join(x.split())))
-            return Membership(self._fold(subject.name), tuple(dict.fromkeys(forms)))
+            forms = (capitals(str(carried(value, "string"))) for value in values)
+            return Membership(self.spelling.folded(subject.name), tuple(dict.fromkeys(forms)))
         field = self.arithmetic.side(subject)
         kind = self.arithmetic.kind(field)
         return Membership(field, tuple(carried(value, kind) for value in values))
@@ -137,7 +136,7 @@ class Wording:
             if test.comparator not in "=≠" and isinstance(self._domain(test.left), Choice):
                 return self._rank(test.left), self._rank(test.right)
             if kinds == {"string"}:
-                return self._fold(test.left.name), self._fold(test.right.name)
+                return self.spelling.folded(test.left.name), self.spelling.folded(test.right.name)
         return left, right
 
     def _rank(self, node: Reference) -> Reference:
@@ -148,13 +147,3 @@ class Wording:
             heading = f"{node.name} rank"
             self._ranks[node.name] = self.arithmetic.table(heading, "number", heading, *cases)
         return self._ranks[node.name]
-
-    def _fold(self, name: str) -> Reference:
-        """Text in capitals with single spaces. Empty text and `?` are unknown, unless listed."""
-        if name not in self._folded:
-            text = self.arithmetic.reference(name)
-            folded = self.arithmetic.term(Operation("folded", (text,)), name)
-            is_text = self._domain(Reference(name)) == Text()
-            case = Not(Membership(folded, ("", "?"))) if is_text else Known(text.name), folded
-            self._folded[name] = self.arithmetic.table(f"{name} folded", "string", name, case)
-        return self._folded[name]

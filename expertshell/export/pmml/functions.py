@@ -4,7 +4,10 @@ Engines differ on infinities, on missing operands and on dates. So these use onl
 on: a date is ISO text outside the model, and the number of its day within.
 """
 
+from functools import reduce
 from typing import NamedTuple
+
+from expertshell.export.firsthit.spelling import PLAIN_CHARACTER, SWAPS
 
 
 class Function(NamedTuple):
@@ -19,6 +22,8 @@ _TEXT = {"text": "string"}
 _PARTS = {"y": "double", "m": "double", "d": "double"}
 _KNOWN = "when(isNotMissing(x), {})"
 _BOTH_KNOWN = "when(isNotMissing(a), when(isNotMissing(b), {}))"
+_SWAPPED = reduce(lambda text, x: f"replace({text}, {x!r}, {SWAPS[x]!r})", SWAPS, "text")
+_UNDISGUISED = f"^{PLAIN_CHARACTER}*$"
 _ISO = r"^\\d{4}-(?!00)(0\\d|10|11|12)-(?!00)(0\\d|1\\d|2\\d|30|31)$"
 
 # Each stands after those that it calls. The calendar's years start in March, so that a leap day
@@ -35,10 +40,12 @@ FUNCTIONS = {
     "safe_pow": Function(_PAIR, "double", _BOTH_KNOWN.format("a ** b")),
     "least": Function(_PAIR, "double", _BOTH_KNOWN.format("min(a, b)")),
     "greatest": Function(_PAIR, "double", _BOTH_KNOWN.format("max(a, b)")),
+    "spaced": Function(_TEXT, "string", r"replace(text, '(\\s|\\u00A0|\\u3000)+', ' ')"),
+    "capitals": Function(_TEXT, "string", f"uppercase(trimBlanks({_SWAPPED}))"),
     "folded": Function(
         {"x": "string"},
         "string",
-        _KNOWN.format(r"uppercase(trimBlanks(replace(x, '(\\s|\\u00A0|\\u3000)+', ' ')))"),
+        _KNOWN.format(f"when(matches(spaced(x), {_UNDISGUISED!r}), capitals(spaced(x)))"),
     ),
     "march_day_number": Function(
         _PARTS,

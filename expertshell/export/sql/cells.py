@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from expertshell.export.disguises import DISGUISES
 from expertshell.export.sql.dialects import Dialect
 from expertshell.export.sql.sheet import Sheet, case
 from expertshell.model.domains import Boolean, Choice, Date, Domain, Number, Unlisted
@@ -25,12 +26,6 @@ from expertshell.model.values import (
 
 _GAPS = [*sorted(GAP_WORDS), *sorted(SPREADSHEET_ERRORS)]
 _TEXT_GAPS = ["", "?", *sorted(SPREADSHEET_ERRORS)]
-# Combining marks, rare or invisible spaces, ligatures, full-width forms: the shell sees through.
-_DISGUISES = (
-    "\x0b\x0c\x1c-\x1f\x85\u017f\u0300-\u036f\u1100-\u11ff\u1680\u2000-\u200a\u2028\u2029\u202f"
-    "\u205f\u2126\u212a\u212b\u3000\u3099\u309a\ufb00-\ufb06\uff01-\uff5e"
-    "\xad\u200b\u200e\u200f\u2060\ufeff"
-)
 # Arabic, Persian, Devanagari, Bengali and Thai.
 _OTHER_DIGITS = "\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef\u0e50-\u0e59"
 _NUMBER_SIGNS = f",_ \xa0'’(−\u2013{CURRENCY_SIGNS}"
@@ -100,7 +95,7 @@ class Reader:
         return self.sheet.named(word, f"{title} word")
 
     def is_disguised(self, text: str) -> str:
-        return self.sql.has_any(text, _DISGUISES)
+        return self.sql.has_any(text, DISGUISES)
 
     def _may_be_number(self, word: str) -> str:
         """Whether the shell might read a number where SQL reads none."""
