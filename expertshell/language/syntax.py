@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
+from importlib.util import cache_from_source
 from typing import Any, NamedTuple, cast
 
 from lark import Lark, Token, UnexpectedInput
@@ -166,4 +167,6 @@ class _Inlined(NamedTuple):
 @cache
 def _parser() -> Lark:
     grammar = files("expertshell.grammars").joinpath("rules.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", transformer=_PhraseBuilder())
+    # Beside the bytecode, and not in Lark's shared temporary folder, for the cache is a pickle.
+    tables = f"{cache_from_source(__file__)}.lark"
+    return Lark(grammar, parser="lalr", transformer=_PhraseBuilder(), cache=tables)

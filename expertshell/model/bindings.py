@@ -73,6 +73,8 @@ def assignment(test: Condition, bound: Variables) -> tuple[Variable, Expression]
 
 def bind(condition: Condition, bound: Variables, shared: Variables) -> Variables:
     """The variables bound after a match. `shared` are those that the rest of the rule uses."""
+    if not is_relational(condition):
+        return bound
     match condition:
         case And():
             for part, others in schedule(condition.parts, bound, shared):

@@ -148,3 +148,8 @@ def test_threads_share_a_base():
 def test_invisible_characters_do_not_make_another_word():
     kb = parse("ASK town: Oslo | Rome ELSE OTHER IF town = Oslo THEN north")
     assert kb.run({"\ufefftown": "Os\xadlo\u200b"})["north"] is True
+
+
+def test_deeply_nested_conditions_are_explained():
+    kb = parse("IF " + "(x > 0 ∧ (x > 5 ∨ " * 30 + "x > 1" + ")" * 60 + " THEN g")
+    assert "g = yes" in str(kb.run({"x": 2}).how())
