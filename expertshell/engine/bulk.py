@@ -106,6 +106,11 @@ class BulkDecision:
         is_large = self.size >= _MANY_RULES and block.size >= _MANY_ROWS
         return ((is_large and self._descent) or self._sieve).first_possible(block)
 
+    @property
+    def suits_threads(self) -> bool:
+        """NumPy lets go of the interpreter within each call, but the sieve's are too short."""
+        return self.size >= _MANY_RULES and self._descent is not None
+
     @cached_property
     def _descent(self) -> Descent | None:
         tree = find_tree(self._decision)
@@ -204,6 +209,7 @@ class BulkDecision:
 
 class BulkFormula:
     size = 1
+    suits_threads = False
 
     def __init__(self, formula: Formula) -> None:
         self._formula, self._domain = formula.formula, formula.attribute.domain

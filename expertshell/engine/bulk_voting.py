@@ -56,6 +56,10 @@ class BulkElection:
             totals, in_doubt = self._ask_each(block)
         return self._count(totals), in_doubt
 
+    @property
+    def suits_threads(self) -> bool:
+        return self._poll is not None
+
     @cached_property
     def _poll(self) -> Poll | None:
         if len(self._voters) < _MANY_VOTERS or any(voter.computed for voter in self._voters):

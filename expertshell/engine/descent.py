@@ -6,7 +6,7 @@ from expertshell.engine.blocks import Array, Block
 from expertshell.engine.forks import MAX_DEPTH, Tree
 from expertshell.tables.column import MISSING
 
-_ROWS = 8192  # at a time: all their columns stay in the cache
+_ROWS = 32_768  # at a time: few enough for the cache, and enough for threads to pay
 
 
 class Descent:

@@ -34,7 +34,7 @@ from expertshell.tables.column import MISSING, Column
 
 _MAX_RULES = 1024  # of one voter: the cost grows with them, and that of a descent does not
 _LINE = 256  # bytes, so that the tables of one panel stay in the cache
-_ROWS = 2048
+_ROWS = 8192
 
 
 class _Cells(NamedTuple):

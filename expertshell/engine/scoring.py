@@ -38,7 +38,7 @@ BulkStep: TypeAlias = BulkDecision | BulkElection | BulkFormula
 # A block's float64 column fits the second-level cache, and NumPy's cost per call is spread thin.
 _BLOCK = 1 << 16
 _CELLS = 1 << 22  # rules × rows that the thorough route weighs at a time
-_THREADS = min(4, os.cpu_count() or 1)  # NumPy lets go of the interpreter only within each call
+_THREADS = min(4, os.cpu_count() or 1)
 
 
 class Scored(NamedTuple):
@@ -72,9 +72,11 @@ class Scorer:
         first, *others = (range(*pair) for pair in edges)
         score = partial(self._score_block, inputs, with_scores)
         parts = [score(first)]  # which also compiles what the others need
-        if others:
+        if others and max(self._steps.values(), key=lambda step: step.size).suits_threads:
             with ThreadPoolExecutor(_THREADS) as threads:
                 parts += threads.map(score, others)
+        else:
+            parts += map(score, others)
         return {
             goal: Scored(_joined([part[goal] for part in parts]), self._steps[goal].labels)
             for goal in self.goals
