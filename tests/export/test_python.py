@@ -90,3 +90,10 @@ def test_the_module_imports_only_the_standard_library_and_defines_each_name_once
 def test_relations_are_refused():
     with pytest.raises(ExportError, match=r"Python cannot express a relation \(rule 1\)"):
         expertshell.parse(FAMILY).export("python")
+
+
+def test_rules_that_share_a_test_are_skipped_together():
+    rules = [f"IF y = {n} ∧ x > 1 THEN z = {n} SUPPORT {{n: 2, mean: {n}}}" for n in range(8)]
+    kb = expertshell.parse("\n".join(["ASK y: number  GOAL z: number", *rules, "OTHERWISE z = 9"]))
+    assert kb.export("python").count('if (known["x"] > 1.0) is not False:') == 1
+    assert kb.verify("python").agrees

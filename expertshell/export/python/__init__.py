@@ -4,18 +4,19 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import fields
+from itertools import takewhile
 
 from expertshell.engine.certainty import Certainty
 from expertshell.engine.decision import Decision, Formula
 from expertshell.engine.voting import Election
 from expertshell.export.beliefs import evidence, weighed
-from expertshell.export.outline import Outline, Step, ranked
+from expertshell.export.outline import Outline, Ranked, Step, ranked
 from expertshell.export.python import runtime
 from expertshell.export.python.bundling import bundle
 from expertshell.export.python.terms import Terms, literal
 from expertshell.model import domains
 from expertshell.model.base import RuleBase
-from expertshell.model.conditions import Constant, Expression, Node
+from expertshell.model.conditions import Condition, Constant, Expression, Node, conjuncts
 from expertshell.model.domains import Choice, Domain, Unlisted
 from expertshell.model.rules import Attribute, ClassSupport, Policy, Rule
 
@@ -54,6 +55,8 @@ def inputs():
 def derived():
     return {derived}'''
 
+_LEAST_RUN = 6
+_DEEPEST_RUN = 12  # Python allows 100 levels of indentation
 _RULER = "# " + "-" * 98
 
 
@@ -126,25 +129,46 @@ class _Writer:
         return literal(node.value) if is_stated else f"fitted({domain}, {terms.expression(node)})"  # type: ignore[union-attr]
 
     def ranked_rules(self, decision: Decision, title: str) -> str:
-        lines, rules = [], ranked(decision)
-        domain = f"derived()[{literal(decision.attribute.name)}]"
-        for rule, rank in rules:
-            parts = [self.value(rule, rule.terms[0], domain)]
-            parts += [f"rank={rank}"] if rules[-1].rank > 1 else []
-            if rule.support:
-                counts = (f"{literal(x)}: {count!r}" for x, count in rule.support.counts)
-                parts.append(f"support={{{', '.join(counts)}}}")
-            if isinstance(rule.support, ClassSupport) and not isinstance(rule.terms[0], Constant):
-                parts.append("is_computed=True")
-            lines += self.comments(rule)
-            if rule.is_default:
-                lines.append(f"yield Rule(True, {', '.join(parts)})")
-            else:
-                lines += Terms(self.outline, rule).assignment("holds", rule.condition)
-                lines.append("if holds is not False:")
-                lines.append(f"    yield Rule(holds, {', '.join(parts)})")
+        rules = ranked(decision)
+        lines = list(self.grouped(rules, has_ranks=any(x.rank > 1 for x in rules)))
         is_voter = decision.attribute.policy in (Policy.VOTE, Policy.MEAN)
         return self.function(f"{'voter' if is_voter else 'rules_for'}_{title}", "known", lines)
+
+    def grouped(
+        self, rules: list[Ranked], has_ranks: bool, tested: tuple[Condition, ...] = ()
+    ) -> Iterator[str]:
+        """A run of rules that share a test is skipped if that is false, as a tree's branch is."""
+        start = 0
+        while start < len(rules):
+            rule, rank = rules[start]
+            tests = conjuncts(rule.condition) if len(tested) < _DEEPEST_RUN else ()
+            runs = {x: _run(x, rules, start) for x in tests if x not in tested}
+            test = max(runs, key=lambda x: len(runs[x]), default=None)
+            if test and len(runs[test]) >= _LEAST_RUN:
+                yield f"if ({Terms(self.outline, rule).condition(test)}) is not False:"
+                yield from (
+                    f"    {x}" for x in self.grouped(runs[test], has_ranks, (*tested, test))
+                )
+                start += len(runs[test])
+            else:
+                yield from self.rule(rule, rank if has_ranks else None)
+                start += 1
+
+    def rule(self, rule: Rule, rank: int | None) -> Iterator[str]:
+        parts = [self.value(rule, rule.terms[0], f"derived()[{literal(rule.target)}]")]
+        parts += [f"rank={rank}"] if rank else []
+        if rule.support:
+            counts = (f"{literal(x)}: {count!r}" for x, count in rule.support.counts)
+            parts.append(f"support={{{', '.join(counts)}}}")
+        if isinstance(rule.support, ClassSupport) and not isinstance(rule.terms[0], Constant):
+            parts.append("is_computed=True")
+        yield from self.comments(rule)
+        if rule.is_default:
+            yield f"yield Rule(True, {', '.join(parts)})"
+        else:
+            yield from Terms(self.outline, rule).assignment("holds", rule.condition)
+            yield "if holds is not False:"
+            yield f"    yield Rule(holds, {', '.join(parts)})"
 
     def weighed_rules(self, step: Certainty) -> str:
         lines = []
@@ -164,6 +188,12 @@ class _Writer:
         body = "\n".join(f"    {line}" for line in lines or ["yield from ()"])
         self.functions[name] = f"def {name}({parameters}):\n{body}"
         return f"{name}({parameters})"
+
+
+def _run(test: Condition, rules: list[Ranked], start: int) -> list[Ranked]:
+    """The rules from this one on, as long as each needs the test."""
+    following = (rules[place] for place in range(start, len(rules)))
+    return list(takewhile(lambda x: test in conjuncts(x.rule.condition), following))
 
 
 def _dictionary(entries: dict[str, str], depth: int = 1) -> str:
