@@ -14,7 +14,7 @@ from expertshell.engine.supply import Facts
 from expertshell.model.base import RuleBase
 from expertshell.model.domains import Choice, Date
 from expertshell.model.errors import InputError, Notice
-from expertshell.model.names import counted, listing, nearest
+from expertshell.model.names import counted, listing, nearest, unused
 from expertshell.model.values import Value, show
 from expertshell.tables import MISSING, Column, Table, encode
 
@@ -73,13 +73,10 @@ class Predictions:
         import polars as pl
 
         columns: dict[str, pl.Series] = {}
-        used = {name.strip().casefold() for name in taken}
+        given = list(taken)
         for goal, scored in self.scored.items():
             for name, column in self._columns(goal, scored).items():
-                while name.strip().casefold() in used:
-                    name += "_predicted"
-                used.add(name.strip().casefold())
-                columns[name] = column
+                columns[unused(name, [*given, *columns], "_predicted")] = column
         return pl.DataFrame(columns)
 
     def _columns(self, goal: str, scored: Scored) -> dict[str, "pl.Series"]:

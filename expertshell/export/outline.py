@@ -19,6 +19,7 @@ from expertshell.model.conditions import (
 from expertshell.model.dependencies import ancestry
 from expertshell.model.domains import Domain
 from expertshell.model.errors import ExportError
+from expertshell.model.names import unused
 from expertshell.model.rules import Attribute, Rule
 
 Step: TypeAlias = Decision | Formula | Certainty | Election
@@ -45,13 +46,11 @@ class Outline:
 
     def keys(self, taken: Iterable[str] = ()) -> dict[str, tuple[str, str]]:
         """What each goal's value and status are called, as `predict` would name the columns."""
-        used = {name.strip().casefold() for name in taken}
+        used = list(taken)
 
         def free(name: str) -> str:
-            while name.strip().casefold() in used:
-                name += "_predicted"
-            used.add(name.strip().casefold())
-            return name
+            used.append(unused(name, used, "_predicted"))
+            return used[-1]
 
         return {goal: (free(goal), free(f"{goal}_status")) for goal in self.base.goals}
 

@@ -8,7 +8,7 @@ installed raises `ExportError`.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -119,21 +119,16 @@ def verify(
     supplied = {x: y for x, y in program.fact_reader.read(facts)[0].items() if y and x in needed}
     samples = [] if rows is None else list(_table_samples(base, rows, to in EXACT))
     cases = [Sample(case, case) for case in probes(program)]
-    on_rows, withheld = _try(program, to, text, samples, supplied, options) if samples else ([], 0)
-    on_cases, more = _try(program, to, text, cases, supplied, options)
+    on_rows, withheld = (
+        compare(program, to, text, samples, supplied, options) if samples else ([], 0)
+    )
+    on_cases, more = compare(program, to, text, cases, supplied, options)
     invalid = 0 if rows is None else len(rows) - len(samples)
     empty = needed - supplied.keys() - {fact.relation for fact in base.facts}
     untried = tuple(x.name for x in base.relations if x.role is Role.INPUT and x.name in empty)
     return Verification(
         to, len(samples), len(cases), (*on_rows, *on_cases), withheld + more, invalid, untried
     )
-
-
-def compare(
-    program: Program, to: str, text: str, cases: Sequence[Case], options: dict[str, Any]
-) -> tuple[list[Mismatch], int]:
-    """Where an export differs from the shell, and how many answers it rightly withholds."""
-    return _try(program, to, text, list(map(Sample, cases, cases)), {}, options)
 
 
 def _engine(to: str) -> Any:
@@ -143,7 +138,7 @@ def _engine(to: str) -> Any:
     return imported(FORMATS[to].engine)
 
 
-def _try(
+def compare(
     program: Program,
     to: str,
     text: str,
@@ -151,6 +146,7 @@ def _try(
     facts: Case,
     options: dict[str, Any],
 ) -> tuple[list[Mismatch], int]:
+    """Where an export differs from the shell, and how many answers it rightly withholds."""
     answers = _engine(to)(text, program.base, [x.given | facts for x in samples], **options)
     mismatches, withheld = [], 0
     tested = ancestry(program.base, program.base.goals) & program.base.inputs.keys()

@@ -21,7 +21,7 @@ from expertshell.learners.trees.binning import Ints
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import Constant, Expression, Known, Reference, any_of
 from expertshell.model.domains import Domain, Number
-from expertshell.model.names import listing
+from expertshell.model.names import listing, unused
 from expertshell.model.rules import Assignment, Attribute, Policy, Role, Rule
 from expertshell.model.values import show
 
@@ -147,9 +147,7 @@ class Expert:
         return predictions.scored[goal]
 
     def _unused(self, name: str) -> str:
-        while self.base.vocabulary.find(name) or self._table.find(name):
-            name += "_"
-        return name
+        return unused(name, [*self.base.vocabulary.words, *self._table.names])
 
 
 def _can_decide(rule: Rule) -> bool:

@@ -53,13 +53,13 @@ _CLASS_OPTIONS = ("confidence", "window", "class_weight")
 
 
 def _options(*names: str, **defaults: Any) -> dict[str, Any]:
-    usual = {name: getattr(Settings(), name) for name in (*_TREE_OPTIONS, *names)} | defaults
+    """These options, with the usual defaults or those given, in the order of the help."""
+    usual = {name: getattr(Settings(), name) for name in names} | defaults
     return {name: usual[name] for name in OPTIONS if name in usual}
 
 
-def _extracting(*names: str, **defaults: Any) -> dict[str, Any]:
-    usual = {name: getattr(Settings(), name) for name in (*_EXTRACTION_OPTIONS, *names)} | defaults
-    return {name: usual[name] for name in OPTIONS if name in usual}
+_tree_options = partial(_options, *_TREE_OPTIONS)
+_extraction_options = partial(_options, *_EXTRACTION_OPTIONS)
 
 
 METHODS: dict[str, Method] = {
@@ -69,35 +69,35 @@ METHODS: dict[str, Method] = {
             "compact",
             "A short ordered list of rules that imitates voting trees, or any other model.",
             "classes",
-            {name: getattr(Settings(), name) for name in OPTIONS if name in _COMPACT_OPTIONS},
+            _options(*_COMPACT_OPTIONS),
             learn_compact,
         ),
         Method(
             "id3",
             "The textbook tree: information gain, a branch for each value, no pruning.",
             "classes",
-            _options(*_CLASS_OPTIONS, criterion="gain"),
+            _tree_options(*_CLASS_OPTIONS, criterion="gain"),
             partial(induce, multiway=True),
         ),
         Method(
             "c45",
             "C4.5: gain ratio, a branch for each value, pessimistic pruning.",
             "classes",
-            _options(*_CLASS_OPTIONS, criterion="gain-ratio", prune="pessimistic", min_leaf=2),
+            _tree_options(*_CLASS_OPTIONS, criterion="gain-ratio", prune="pessimistic", min_leaf=2),
             partial(induce, multiway=True),
         ),
         Method(
             "cart",
             "Binary tests for classes or numbers, pruned to the size that cross-validates best.",
             None,
-            _options(*_CLASS_OPTIONS, criterion=None, prune="cost-complexity"),
+            _tree_options(*_CLASS_OPTIONS, criterion=None, prune="cost-complexity"),
             induce,
         ),
         Method(
             "model-tree",
             "A tree for a number, with a short linear formula in each leaf.",
             "numbers",
-            _options(
+            _tree_options(
                 "start", criterion="residuals", prune="pessimistic", min_leaf=None, max_terms=6
             ),
             learn_model_tree,
@@ -106,7 +106,7 @@ METHODS: dict[str, Method] = {
             "fragment",
             "A small tree grown best-first for a loss: classes alike, ranking or squared error.",
             None,
-            _options(
+            _tree_options(
                 "max_terms",
                 "confidence",
                 "class_weight",
@@ -122,7 +122,7 @@ METHODS: dict[str, Method] = {
             "voting",
             "Many small trees that differ and vote: the most accurate, and the longest to read.",
             None,
-            {name: getattr(Settings(), name) for name in OPTIONS if name in _VOTING_OPTIONS}
+            _options(*_VOTING_OPTIONS)
             | dict.fromkeys(["loss", "criterion", "min_leaf", "max_terms", "strategy"]),
             learn_voters,
         ),
@@ -130,28 +130,28 @@ METHODS: dict[str, Method] = {
             "trepan",
             "A small tree of m-of-n tests that imitates any classifier, by asking it.",
             "classes",
-            _extracting(*_TREPAN_OPTIONS, "significance"),
+            _extraction_options(*_TREPAN_OPTIONS, "significance"),
             learn_trepan,
         ),
         Method(
             "perceptron",
             "The exact rules of a threshold unit, or of a layered network of them.",
             "classes",
-            _extracting("hidden", "scope"),
+            _extraction_options("hidden", "scope"),
             partial(learn_network, clustered=False),
         ),
         Method(
             "neurorule",
             "Rules from a pruned network whose hidden activations are clustered.",
             "classes",
-            _extracting(hidden=6, scope="global"),
+            _extraction_options(hidden=6, scope="global"),
             partial(learn_network, clustered=True),
         ),
         Method(
             "version-space",
             "Every conjunction that fits the examples. It decides a case only where all agree.",
             "concept",
-            {name: getattr(Settings(), name) for name in OPTIONS if name in _CONCEPT_OPTIONS},
+            _options(*_CONCEPT_OPTIONS),
             learn_space,
         ),
         Method(

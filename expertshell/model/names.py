@@ -44,6 +44,14 @@ class Vocabulary:
         return list(self._exact)
 
 
+def unused(name: str, taken: Iterable[str], suffix: str = "_") -> str:
+    """The name, with the suffix added until it is no spelling of one that is taken."""
+    spellings = set(map(fold, taken))
+    while fold(name) in spellings:
+        name += suffix
+    return name
+
+
 def nearest(text: str, words: Iterable[str], cutoff: float = 0.6) -> str | None:
     folded = {fold(word): word for word in words}
     matches = get_close_matches(fold(text), folded, n=1, cutoff=cutoff)

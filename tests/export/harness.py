@@ -10,7 +10,7 @@ import expertshell
 from expertshell import KnowledgeBase
 from expertshell.examples import locate_table
 from expertshell.export.probes import probes
-from expertshell.export.verification import compare
+from expertshell.export.verification import Sample, compare
 from expertshell.learners import learn
 from expertshell.model.errors import ExportError
 from tests.generated import POLICIES, random_base, random_case
@@ -42,7 +42,7 @@ def assert_agrees(kb, to, cases=(), probe=True, **options):
     """The export gives the shell's answers on these cases and, with `probe`, at each threshold."""
     cases = [*cases, *(some_probes(kb) if probe else ())]
     text = kb.export(to, **options)
-    mismatches, _ = compare(kb.program, to, text, cases, options)
+    mismatches, _ = compare(kb.program, to, text, [Sample(x, x) for x in cases], {}, options)
     assert cases
     assert not mismatches, f"{len(mismatches)} differ, such as {mismatches[0]}\n\n{kb}"
 

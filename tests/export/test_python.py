@@ -94,6 +94,8 @@ def test_relations_are_refused():
 
 def test_rules_that_share_a_test_are_skipped_together():
     rules = [f"IF y = {n} ∧ x > 1 THEN z = {n} SUPPORT {{n: 2, mean: {n}}}" for n in range(8)]
-    kb = expertshell.parse("\n".join(["ASK y: number  GOAL z: number", *rules, "OTHERWISE z = 9"]))
+    kb = expertshell.parse(
+        "\n".join(["ASK x: number  ASK y: number  GOAL z: number", *rules, "OTHERWISE z = 9"])
+    )
     assert kb.export("python").count('if (known["x"] > 1.0) is not False:') == 1
     assert kb.verify("python").agrees

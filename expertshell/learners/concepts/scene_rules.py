@@ -9,7 +9,6 @@ from expertshell.language.syntax import MAX_NESTING
 from expertshell.learners.concepts.model import Model
 from expertshell.learners.concepts.planning import CROWD, crowds_of, search_order, sorted_pairs
 from expertshell.learners.concepts.scenes import ISA, Course, Form, Link
-from expertshell.learners.concepts.space_rules import unused
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
     WILDCARD,
@@ -28,6 +27,7 @@ from expertshell.model.conditions import (
     names_in,
 )
 from expertshell.model.domains import Boolean, Number
+from expertshell.model.names import unused
 from expertshell.model.rules import Assignment, Attribute, Fact, Place, Relation, Role, Rule
 
 _X = Variable("x")

@@ -1,13 +1,13 @@
 """A version space as rules, which decide a case only where all its concepts agree."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from expertshell.learners.concepts.sample import Sample
 from expertshell.learners.concepts.space import Concept, VersionSpace, generalise
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import Condition, Constant, all_of, compare, names_in
 from expertshell.model.domains import Boolean
-from expertshell.model.names import fold
+from expertshell.model.names import unused
 from expertshell.model.rules import Assignment, Attribute, Role, Rule
 from expertshell.model.values import Value
 
@@ -34,13 +34,6 @@ def space_base(sample: Sample, spaces: Sequence[VersionSpace]) -> RuleBase:
     inputs = [Attribute(x.name, Role.INPUT, x.domain) for x in sample.scales if x.name in tested]
     derived = [Attribute(name, Role.DERIVED, Boolean()) for name in helpers]
     return RuleBase((*inputs, *derived, goal.attribute), tuple(rules))
-
-
-def unused(name: str, taken: Iterable[str]) -> str:
-    folded = set(map(fold, taken))
-    while fold(name) in folded:
-        name += "_"
-    return name
 
 
 def _inside(space: VersionSpace, concept: Concept | None) -> Condition:

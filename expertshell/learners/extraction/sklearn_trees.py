@@ -14,7 +14,7 @@ from expertshell.model.collection import without_collection
 from expertshell.model.conditions import Condition, Constant, Known, Not, all_of, any_of, compare
 from expertshell.model.domains import Boolean, Choice, Number
 from expertshell.model.errors import InputError, LimitError
-from expertshell.model.names import counted, fold
+from expertshell.model.names import counted, unused
 from expertshell.model.rules import (
     Assignment,
     Attribute,
@@ -49,9 +49,7 @@ def tree_rules(
     trees = _trees(model)
     inputs = getattr(model, "feature_names_in_", None) if inputs is None else inputs
     if goal is None:
-        goal, taken = "y", [] if inputs is None else [fold(str(x)) for x in inputs]
-        while goal in taken:
-            goal += "_predicted"
+        goal = unused("y", () if inputs is None else map(str, inputs), "_predicted")
     names = input_names(inputs, model.n_features_in_, goal, first=0)
     used = sorted({x for tree in trees for x in tree.feature.tolist() if x >= 0})
     truths = _dummies(trees, names) if table is None else _truths(table, names, used)

@@ -6,6 +6,7 @@ from expertshell.learners.expert import Expert
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import ALWAYS, Constant, Known, Reference, compare
 from expertshell.model.domains import Boolean, Choice, Number
+from expertshell.model.names import unused
 from expertshell.model.rules import Assignment, Attribute, Policy, Role, Rule, Voter
 
 
@@ -25,8 +26,8 @@ def join(expert: Expert, weight: float, trees: RuleBase) -> tuple[RuleBase, list
         notes.append(f"The expert's rules now give {name}, and its voter passes that on.")
 
     names = {voter.name for voter in base.voters}
-    renamed = {voter.name: _unused(voter.name, names) for voter in trees.voters}
-    voters = [Voter(_unused("expert", names), weight)] if own else []
+    renamed = {voter.name: unused(voter.name, names) for voter in trees.voters}
+    voters = [Voter(unused("expert", names), weight)] if own else []
     rules = [replace(rule, voter=voters[0].name) for rule in own]
     rules += [replace(rule, voter=renamed[rule.voter]) for rule in trees.rules]
     voters += [replace(voter, name=renamed[voter.name]) for voter in trees.voters]
@@ -46,9 +47,3 @@ def _passing_on(name: str, goal: Attribute) -> list[Rule]:
         Rule(compare(name, "=", value), Assignment(goal.name, Constant(value)))
         for value in goal.domain.values
     ]
-
-
-def _unused(name: str, taken: set[str]) -> str:
-    while name in taken:
-        name += "_"
-    return name
