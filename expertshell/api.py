@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from expertshell.analysis import TIME_LIMIT, TOP
 from expertshell.consult.consultation import Consultation
 from expertshell.consult.result import Result
 from expertshell.engine.program import Program
 from expertshell.engine.supply import Facts
-from expertshell.examples import cited, locate_base, locate_scenes, locate_table
-from expertshell.export.formats import FORMATS, write
+from expertshell.examples import cited, locate_base, locate_cases, locate_scenes, locate_table
+from expertshell.export.formats import check_keywords, saving_format, write
 from expertshell.files import PathLike, read_text, write_text
 from expertshell.language.loading import read_base
 from expertshell.language.seal import guard
@@ -143,35 +144,43 @@ class KnowledgeBase:
         """
         from expertshell.reports.evaluation import evaluate_base
 
+        check_keywords("evaluate", evaluate_base, options)
         return _noted(evaluate_base(self._base, self._read(table), target, **options))
 
-    def check(self, **options: Any) -> "Check":
+    def check(self, *, time_limit: float = TIME_LIMIT, top: int = TOP) -> "Check":
         """The conflicts and gaps in the rules, each with a case, and the knowledge that is idle.
 
-        The options are `time_limit`, in seconds, and `most`, the findings listed of each kind.
+        `time_limit` is in seconds, and `top` the most findings listed of each kind.
         """
         from expertshell.analysis.checking import check
 
-        return check(self.program, **options)
+        return check(self.program, time_limit=time_limit, top=top)
 
     def diff(
-        self, other: "KnowledgeBase", table: "TableSource" = None, **options: Any
+        self,
+        other: "KnowledgeBase | PathLike",
+        table: "TableSource" = None,
+        *,
+        facts: Facts = (),
+        time_limit: float = TIME_LIMIT,
+        top: int = TOP,
     ) -> "Difference":
         """Whether two bases decide alike and, given a table, which of its rows change.
 
-        The options are those of `check`, and `facts` to go with the table's rows.
+        `facts` go with the table's rows. The other options are those of `check`.
         """
         from expertshell.analysis.difference import diff
 
         rows = None if table is None else self._read(table)
-        return diff(self.program, other.program, rows, **options)
+        new = other if isinstance(other, KnowledgeBase) else load(other)
+        return diff(self.program, new.program, rows, time_limit=time_limit, top=top, facts=facts)
 
     def test(self, cases: PathLike | None = None) -> "Trial":
         """Run a file of test cases, by default the one beside the rules."""
-        from expertshell.examples import locate_cases
         from expertshell.reports.trial import try_cases
 
-        return try_cases(self.program, cases or locate_cases(self._path))
+        path = cases or locate_cases(self._path)
+        return try_cases(self.program, path, cited(path))
 
     def show(self, to: str = "text", view: str | None = None, **options: Any) -> str:
         """The base as a tree, a table, a chain of rules or a net: in text, SVG, DOT or Mermaid.
@@ -180,6 +189,7 @@ class KnowledgeBase:
         """
         from expertshell.export.pictures import draw
 
+        check_keywords("show", draw, options)
         return draw(self._base, to, view, **options)
 
     def page(self, table: "TableSource" = None, target: str | None = None, **options: Any) -> str:
@@ -189,6 +199,7 @@ class KnowledgeBase:
         """
         from expertshell.reports.page import write_page
 
+        check_keywords("page", write_page, options)
         rows = None if table is None else self._read(table)
         return write_page(self.program, rows, target, **options)
 
@@ -211,7 +222,7 @@ class KnowledgeBase:
 
         It is written whole or not at all. Without `force`, a file edited by hand is spared.
         """
-        text = self.export(format_of(path))
+        text = self.export(saving_format(path))
         if not force:
             guard(path, text)
         write_text(path, text)
@@ -250,12 +261,6 @@ class KnowledgeBase:
         if name not in self._base.attribute or name in self._base.inputs:
             raise InputError(f"{name} cannot be predicted", f"Choose {listing(self.goals)}.")
         return name
-
-
-def format_of(path: PathLike) -> str:
-    """The format in which a base is saved under this name."""
-    name = str(path).lower()
-    return next((x for x in ("yaml", "json") if name.endswith(FORMATS[x].suffixes)), "rules")
 
 
 def load(path: PathLike) -> KnowledgeBase:

@@ -120,6 +120,9 @@ def _locate(name: PathLike, suffixes: tuple[str, ...]) -> PathLike:
     if text in (path.stem for path in bundled(SCENES)):
         hint = f"Make rules of it first: expertshell learn {text} -o {text}.rules"
         raise FileError(f"{text} is a list of scenes to learn from", hint)
+    if suffixes == BASES and text in (path.stem for path in bundled(TABLES)):
+        hint = f"Make rules of it first: expertshell learn {text} --target COLUMN -o {text}.rules"
+        raise FileError(f"{text} is a table to learn from", hint)
     if not os.path.exists(text) and (match := nearest(Path(text).stem, examples, 0.8)):  # noqa: PTH110
         raise FileError(f"there is no file {text}", f"For the bundled example, write {match}.")
     return name

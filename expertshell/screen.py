@@ -4,7 +4,7 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -27,6 +27,11 @@ def tell(text: object) -> None:
     """A remark or an error, on standard error."""
     sys.stdout.flush()
     print(printable(text), file=sys.stderr)
+
+
+def tell_notes(notes: Iterable[object]) -> None:
+    for note in notes:
+        tell(f"note: {note}")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """`check`: what is wrong with a base, across its chains of rules."""
 
+from expertshell.analysis import TIME_LIMIT, TOP
 from expertshell.analysis.clock import Clock
 from expertshell.analysis.conflicts import find_conflicts
 from expertshell.analysis.findings import Check, Finding
@@ -16,12 +17,12 @@ from expertshell.model.rules import Policy
 __all__ = ["Check", "Finding", "check"]
 
 
-def check(program: Program, *, time_limit: float = 60, most: int = 10) -> Check:
-    """List at most `most` findings of each kind. The gravest questions are asked first."""
-    if most < 1:
-        raise InputError(f"at most {most} findings were asked for", "Give 1 or more.")
+def check(program: Program, *, time_limit: float = TIME_LIMIT, top: int = TOP) -> Check:
+    """List at most `top` findings of each kind. The gravest questions are asked first."""
+    if top < 1:
+        raise InputError(f"top cannot be {top}", "Give a whole number from 1.")
     with Clock(time_limit).running() as clock:
-        inquiry = Inquiry(program, clock, most)
+        inquiry = Inquiry(program, clock, top)
         _examine(inquiry)
     return inquiry.result()
 

@@ -80,6 +80,9 @@ class Difference:
             return False
         return None if self.changes else True
 
+    def __bool__(self) -> bool:
+        raise TypeError("a difference is neither true nor false: test its is_alike")
+
     def as_dict(self) -> dict[str, Any]:
         record = {"alike": self.is_alike, "changes": [x.as_dict() for x in self.changes]}
         if self.row_count is not None:

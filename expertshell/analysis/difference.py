@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from expertshell.analysis import TIME_LIMIT, TOP
 from expertshell.analysis.answers import Answers
 from expertshell.analysis.candidates import candidate_facts
 from expertshell.analysis.clock import Clock
@@ -41,19 +42,19 @@ def diff(
     second: Program,
     table: "Table | None" = None,
     *,
-    time_limit: float = 60,
-    most: int = 10,
+    time_limit: float = TIME_LIMIT,
+    top: int = TOP,
     facts: Facts = (),
 ) -> Difference:
-    """List at most `most` cases for each goal. The facts go with the rows of the table."""
-    if most < 1:
-        raise InputError(f"at most {most} cases were asked for", "Give 1 or more.")
+    """List at most `top` cases for each goal. The facts go with the rows of the table."""
+    if top < 1:
+        raise InputError(f"top cannot be {top}", "Give a whole number from 1.")
     old, new = first.base, second.base
     runners = Runner(first), Runner(second, paired(old.inputs, new.inputs))
     names = {y: x for x, y in paired(old.goals, new.goals).items()}
     changes = [
         Change("goal", goal, f"only the {side} base has the goal {goal}")
-        for side, base, shared in (("first", old, names), ("second", new, names.values()))
+        for side, base, shared in (("old", old, names), ("new", new, names.values()))
         for goal in base.goals
         if goal not in shared
     ]
@@ -78,10 +79,14 @@ def diff(
         study = Study(clock, *runners)
         changes += _changed_types(study.answers)
         for pair in (pair for pair in goals if pair.first.name in edited):
-            found = list(Divergence(study, pair).changes(most + 1))
-            changes += found[:most]
-            if len(found) > most:
-                notes.append(f"{pair.first.name} differs in more ways than the {most} listed")
+            divergence = Divergence(study, pair)
+            found = list(divergence.changes(top + 1))
+            changes += found[:top]
+            if len(found) > top:
+                notes.append(f"{pair.first.name} differs in more ways than the {top} listed")
+            elif divergence.unsought:
+                rest = listing(divergence.unsought, "and")
+                notes.append(f"{pair.first.name} may also differ in {rest}, which were not tried")
     changes += [
         _changed_facts(runners, x, y)
         for x, y in edited.items()
@@ -95,7 +100,7 @@ def diff(
 
 
 def _lone_questions(first: Runner, second: Runner) -> Iterator[str]:
-    for side, own, other in ("first", first, second), ("second", second, first):
+    for side, own, other in ("old", first, second), ("new", second, first):
         if lone := [name for name, key in own.keys.items() if key not in other.keys.values()]:
             yield f"only the {side} base asks for {listing(lone, 'and')}"
 
@@ -107,7 +112,7 @@ def _changed_types(answers: Answers) -> Iterator[Change]:
             continue
         for answer in (*answers.offered(attributes), *_edges(attributes)):
             if len(takers := [x for x in attributes if _accepts(x, answer)]) == 1:
-                side = "first" if takers[0] is attributes[0] else "second"
+                side = "old" if takers[0] is attributes[0] else "new"
                 types = " becomes ".join(type_text(x.domain) for x in attributes)
                 message = f"only the {side} base accepts {key} = {typed(answer)} ({types})"
                 yield Change("input", key, message, {key: answer}, {key: answer})
@@ -142,8 +147,8 @@ def _changed_facts(runners: tuple[Runner, Runner], *names: str) -> Change:
         one, other = (
             run(case).relations[x].certain.origins for x, run in zip(names, runners, strict=True)
         )
-        lone = [("first", row) for row in one if row not in other]
-        return lone + [("second", row) for row in other if row not in one]
+        lone = [("old", row) for row in one if row not in other]
+        return lone + [("new", row) for row in other if row not in one]
 
     def shows(case: Case) -> bool:
         return bool(odd_facts(case))

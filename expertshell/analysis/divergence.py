@@ -45,6 +45,7 @@ class Divergence:
         self._goals = goals
         self._name = goals.first.name
         self._seen: list[_Outcomes] = []
+        self.unsought: list[str] = []  # the stages after the one that found a change
 
     def changes(self, most: int) -> Iterator[Change]:
         """Among complete cases; failing that, with unknown answers; failing that, in estimates."""
@@ -54,8 +55,9 @@ class Divergence:
             ("estimate", False, self._estimates_differ, "estimates"),
         ]
         yield from islice(self._probed(), most)
-        doubt = None
+        doubt, self.unsought = None, [what for *_, what in stages[1:]]
         for kind, complete, question, what in () if self._seen else stages:
+            self.unsought = [later for later in self.unsought if later != what]
             try:
                 while (
                     len(self._seen) < most and (case := self._next(question, complete)) is not None
@@ -202,7 +204,7 @@ class Divergence:
     def _causes(self, case: Case) -> tuple[str, ...]:
         """Rules of one base alone that the case does not fail, and formulas that differ in it."""
         runners, memories, causes = self._study.runners, self._memories(case), []
-        for side, word in enumerate(["first", "second"]):
+        for side, word in enumerate(["old", "new"]):
             base, other, memory = runners[side].base, runners[1 - side].base, memories[side]
             names, printer = ancestry(base, [self._goals[side].name]), Printer(base)
             shared, lone = set(map(gist, other.rules)), []
@@ -214,9 +216,9 @@ class Divergence:
             for rule in (x for x in base.rules if x.target in names and gist(x) not in shared):
                 if runners[side].evaluator.evaluate(rule.condition, memory) is not False:
                     lone.append((rule.span, f"rule {rule.label}: {printer.rule(rule)}"))
-            places = [f"only in {span or f'the {word}'}: {text}" for span, text in lone]
+            places = [f"only in {span or f'the {word} base'}: {text}" for span, text in lone]
             rest = len(places) - _CAUSES_SHOWN
-            causes += places[:_CAUSES_SHOWN] + [f"and {rest} more in the {word}"] * (rest > 0)
+            causes += places[:_CAUSES_SHOWN] + [f"and {rest} more in the {word} base"] * (rest > 0)
         return tuple(causes)
 
 

@@ -23,6 +23,8 @@ Kind: TypeAlias = Literal[
     "not_analysed",
 ]
 
+_FEW = 3  # so many findings need no tally
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -70,6 +72,9 @@ class Check:
     def is_clean(self) -> bool:
         return not self.findings
 
+    def __bool__(self) -> bool:
+        return self.is_clean
+
     def as_dict(self) -> dict[str, Any]:
         findings = [finding.as_dict() for finding in self.findings]
         return {"clean": self.is_clean, "findings": findings, "notes": list(self.notes)}
@@ -77,7 +82,8 @@ class Check:
     def __str__(self) -> str:
         kinds = Counter(finding.kind.replace("_", " ") for finding in self.findings)
         tally = listing((f"{kind} ({count})" for kind, count in kinds.items()), "and")
-        verdict = f"{counted(len(self.findings), 'finding')}: {tally}" if kinds else "no findings"
+        verdict = counted(len(self.findings), "finding") if kinds else "no findings"
+        verdict += f": {tally}" if len(self.findings) > _FEW else ""
         lines = [*map(str, self.findings), *(f"note: {note}" for note in self.notes)]
         return "\n".join([*lines, f"Checked {counted(self.rule_count, 'rule')}, with {verdict}."])
 

@@ -27,7 +27,7 @@ from expertshell.model.rules import Rule
 
 
 class Inquiry:
-    def __init__(self, program: Program, clock: Clock, most: int) -> None:
+    def __init__(self, program: Program, clock: Clock, top: int) -> None:
         self.program = program
         self.base = program.base
         self.run = Runner(program)
@@ -37,7 +37,7 @@ class Inquiry:
         # known, complete cases show all of that.
         self.spaces = (True, False) if self.study.answers.landmarks.tests_knowledge else (True,)
         self._notes: dict[str, None] = {}
-        self._most = most
+        self._top = top
         self._findings: list[Finding] = []
         self._counts: Counter[Kind] = Counter()
         self._doubts: dict[tuple[str, str, str], list[Rule]] = {}
@@ -51,7 +51,7 @@ class Inquiry:
 
     def has_room(self, kind: Kind) -> bool:
         """One finding past the limit is sought, to know whether the list is whole."""
-        return self._counts[kind] <= self._most
+        return self._counts[kind] <= self._top
 
     def report(
         self,
@@ -68,7 +68,7 @@ class Inquiry:
             self._add(kind, message, name, rules, witness, origin)
         else:
             words = kind.replace("_", " ")
-            self.note(f"there are more of the kind {words} than the {self._most} listed")
+            self.note(f"there are more of the kind {words} than the {self._top} listed")
 
     def note(self, text: str) -> None:
         self._notes[text] = None
@@ -95,11 +95,11 @@ class Inquiry:
         shown: Counter[str] = Counter()
         for (question, name, reason), rules in self._doubts.items():
             shown[reason] += 1
-            if shown[reason] <= self._most:
+            if shown[reason] <= self._top:
                 asked = question.replace("{}", named(rules) if rules else name, 1)
                 self._add("not_analysed", f"{asked}: {reason}", name, rules, (None, None))
             else:
-                rest = doubts[reason] - self._most
+                rest = doubts[reason] - self._top
                 self.note(f"{rest:,} more questions were not analysed: {reason}")
         return Check(tuple(self._findings), len(self.base.rules), tuple(self._notes))
 

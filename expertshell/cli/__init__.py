@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -25,6 +26,10 @@ class _Command(TyperCommand):
         """The arguments as the manual writes them, without Typer's added brackets."""
         arguments = (x for x in self.params if isinstance(x, TyperArgument))
         return [*(str(argument.metavar) for argument in arguments), "[OPTIONS]"]
+
+    def get_help(self, ctx: Any) -> str:
+        """Without the Python types that Typer shows beside the arguments."""
+        return re.sub(r"<(str|list\[str\])>", lambda x: " " * len(x[0]), super().get_help(ctx))
 
 
 def _app(arguments: list[str]) -> typer.Typer:
@@ -58,6 +63,8 @@ def _about(
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = (sys.argv[1:] if arguments is None else arguments) or ["consult"]
+    if arguments[0] == "help":
+        arguments = [*arguments[1:2], "--help"]
     for stream in sys.stdin, sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

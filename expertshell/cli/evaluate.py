@@ -6,26 +6,31 @@ import typer
 
 from expertshell import api, learners
 from expertshell.cli.learn import Target, declare_option, learner_options, required_target
-from expertshell.cli.options import Json, flag, say_json, with_options, with_reading
-from expertshell.engine.predictions import words_of
+from expertshell.cli.options import (
+    Json,
+    Positive,
+    ScoredGoal,
+    flag,
+    given_table,
+    option,
+    say_json,
+    with_options,
+    with_reading,
+)
 from expertshell.examples import BASES, is_cases_file, locate_table
 from expertshell.model.errors import InputError
 from expertshell.reports.curves import picture_format
 from expertshell.reports.evaluation import TOP, evaluate_base
 from expertshell.reports.learner import WITHOUT_EFFECT
 from expertshell.reports.validation import FOLDS, evaluate_methods
-from expertshell.screen import progress_bar, say, tell
+from expertshell.screen import progress_bar, say, tell, tell_notes
 from expertshell.tables import read_table
 
 _LEARNING = {
-    name: declare_option(name, option)
-    for name, option in learners.OPTIONS.items()
+    name: declare_option(name)
+    for name in learners.OPTIONS
     if name not in (*WITHOUT_EFFECT, "positive")
 }
-
-
-def _option(name: str, summary: str, form: str | None = None) -> Any:
-    return typer.Option(name, metavar=form, help=summary)
 
 
 @with_reading
@@ -37,31 +42,28 @@ def evaluate(
     ],
     target: Target = None,
     method: Annotated[
-        list[str] | None, _option("--method", "How to learn, as for learn. Repeatable.", "METHOD")
+        list[str] | None, option("METHOD", "How to learn, as for learn. Repeatable.")
     ] = None,
     folds: Annotated[
         int | None,
-        _option("--folds", f"The folds of the cross-validation; by default {FOLDS}.", "N"),
+        option("N", f"The folds of the cross-validation; by default {FOLDS}."),
     ] = None,
     holdout: Annotated[
-        float | None, _option("--holdout", "Test on this share of the rows instead.", "SHARE")
+        float | None, option("SHARE", "Test on this share of the rows instead.")
     ] = None,
-    goal: Annotated[str | None, _option("--goal", "Which of KB's goals to score.", "NAME")] = None,
-    positive: Annotated[
-        str | None,
-        _option("--positive", "The class to find; by default the rarer of two.", "CLASS"),
-    ] = None,
+    goal: ScoredGoal = None,
+    positive: Positive = None,
     per_rule: Annotated[
-        bool, _option("--per-rule", "Add each rule's coverage and precision.")
+        bool, typer.Option("--per-rule", help="Add each rule's coverage and precision.")
     ] = False,
-    suspects: Annotated[bool, _option("--suspects", "Add the rows that look wrong.")] = False,
-    curve: Annotated[bool, _option("--curve", "Add the learning curve.")] = False,
+    suspects: Annotated[
+        bool, typer.Option("--suspects", help="Add the rows that look wrong.")
+    ] = False,
+    curve: Annotated[bool, typer.Option("--curve", help="Add the learning curve.")] = False,
     picture: Annotated[
-        str | None, _option("--picture", "Draw the learning curve in a .png or .svg.", "FILE")
+        str | None, option("FILE", "Draw the learning curve in a .png or .svg.")
     ] = None,
-    top: Annotated[
-        int, typer.Option(min=0, metavar="N", help="The lines shown of each long list.")
-    ] = TOP,
+    top: Annotated[int, option("N", "The most lines shown of each long list.", min=0)] = TOP,
     as_json: Json = False,
     *,
     options: Any,
@@ -78,7 +80,7 @@ def evaluate(
     if bases:
         _refuse_learning(plan | {"curve": curve or None, "picture": picture} | options)
         kb = api.load(bases[0])
-        rows = read_table(locate_table(table), expected=words_of(kb.base), **reading)
+        rows = given_table(table, reading, kb.base)
         evaluation = evaluate_base(kb.base, rows, target, goal=goal, **parts)
     else:
         if goal:
@@ -89,15 +91,14 @@ def evaluate(
             evaluation = evaluate_methods(
                 rows, required_target(target, rows), top=top, progress=progress, **plan, **parts
             )
-    for note in evaluation.notes:
-        tell(f"note: {note}")
+    tell_notes(evaluation.notes)
     if as_json:
         say_json(evaluation.as_dict())
     else:
         say(evaluation.text(top))
     if picture:
         evaluation.save_picture(picture)
-        tell(f"Drew the learning curve in {picture}.")
+        tell(f"Wrote {picture}.")
 
 
 def _refuse_learning(given: dict[str, Any]) -> None:

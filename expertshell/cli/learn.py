@@ -8,32 +8,49 @@ from typing import Annotated, Any
 import typer
 
 from expertshell import learners
-from expertshell.api import KnowledgeBase, format_of
-from expertshell.cli.options import Force, Json, TableName, say_json, with_options, with_reading
+from expertshell.api import KnowledgeBase
+from expertshell.cli.options import (
+    Force,
+    Json,
+    TableName,
+    flag,
+    option,
+    output_option,
+    say_json,
+    with_options,
+    with_reading,
+)
 from expertshell.examples import locate_scenes, locate_table
+from expertshell.export.formats import saving_format
 from expertshell.language.printer import type_text
 from expertshell.model.domains import Choice
 from expertshell.model.errors import InputError
 from expertshell.model.names import counted, listing
 from expertshell.repl.options import LISTS, LOADED, SWITCHES, typed_option
-from expertshell.screen import progress_bar, say, tell
+from expertshell.screen import progress_bar, say, tell, tell_notes
 from expertshell.tables import Table, read_table
 from expertshell.tables.notation import conventions
 
-Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict.")]
+Target = Annotated[str | None, option("COLUMN", "The column to predict.")]
 
 
-def declare_option(name: str, option: learners.Option) -> Any:
-    flag = "--from" if name == "start" else "--" + name.replace("_", "-")
+_SHARES = ("significance", "confidence", "mixing", "fidelity", "keep_back", "max_error")
+
+
+def declare_option(name: str, names_methods: bool = True) -> Any:
+    """Its help names the methods that have it, unless nearly all do."""
+    summary, _, _, choices = learners.OPTIONS[name]
+    owners = [method.name for method in learners.METHODS.values() if name in method.options]
+    if names_methods and len(owners) < len(learners.METHODS) - 2:
+        summary += f" For {listing(owners, 'and')}."
     if name in SWITCHES:
-        return Annotated[bool | None, typer.Option(flag, help=option.summary)]
-    form = (LISTS | LOADED).get(name) or "|".join(option.choices) or "N"
-    return Annotated[list[str] | None, typer.Option(flag, metavar=form, help=option.summary)]
+        return Annotated[bool | None, typer.Option(flag(name), help=summary)]
+    number = "SHARE" if name in _SHARES else "N"
+    form = (LISTS | LOADED).get(name) or "|".join(choices) or number
+    return Annotated[list[str] | None, typer.Option(flag(name), metavar=form, help=summary)]
 
 
-with_learning = with_options(
-    "options", {x: declare_option(x, y) for x, y in learners.OPTIONS.items()}
-)
+with_learning = with_options("options", {x: declare_option(x) for x in learners.OPTIONS})
 
 
 def learner_options(given: Mapping[str, Any], table: Table) -> dict[str, Any]:
@@ -55,17 +72,9 @@ def required_target(target: str | None, table: Table) -> str:
 def learn(
     table: TableName,
     target: Target = None,
-    method: Annotated[
-        str | None, typer.Option(metavar="|".join(learners.METHODS), help="How to learn.")
-    ] = None,
+    method: Annotated[str | None, option("|".join(learners.METHODS), "How to learn.")] = None,
     output: Annotated[
-        str | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="KB",
-            help="A .rules, .yaml or .json file; by default it is printed.",
-        ),
+        str | None, output_option("A .rules, .yaml or .json file; by default it is printed.")
     ] = None,
     force: Force = False,
     as_json: Json = False,
@@ -74,6 +83,7 @@ def learn(
     reading: Any,
 ) -> None:
     """Learn rules that give one column of a table from the others, or a concept from scenes."""
+    to = saving_format(output or "")
     if (scenes := locate_scenes(table)) or method == "winston":
         settings = {x: y if x in SWITCHES else typed_option(x, y) for x, y in options.items()}
         learned = learners.learn(scenes or table, target, method or "winston", **settings)
@@ -83,14 +93,15 @@ def learn(
         # What an oracle prints must not land among the rules.
         with progress_bar("Learning") as progress, redirect_stdout(sys.stderr):
             settings = learner_options(options, rows)
-            settings["as_tree"] = format_of(output or "") == "yaml"
+            settings["as_tree"] = to == "yaml"
             learned = learners.learn(
                 rows, required_target(target, rows), method, progress=progress, **settings
             )
         read = _reading(rows, learned)
     kb = KnowledgeBase(learned.base)
-    for line in [*read, *(f"note: {note}" for note in learned.notes)]:
+    for line in read:
         tell(line)
+    tell_notes(learned.notes)
     if output:
         kb.save(output, force)
     size = f"{counted(len(kb.rules), 'rule')} with {counted(kb.condition_count, 'condition')}"

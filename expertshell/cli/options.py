@@ -4,19 +4,36 @@ import functools
 import inspect
 import json
 from collections.abc import Callable, Container, Iterable, Mapping
-from typing import Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
 from expertshell.consult.casefiles import read_case_file
 from expertshell.consult.typed import is_fact, split_setting, typed_answer
 from expertshell.engine.supply import Bundle, bundles
+from expertshell.examples import locate_table
 from expertshell.language.facts import typed_fact
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
 from expertshell.screen import say, tell
 
+if TYPE_CHECKING:
+    from expertshell.tables import Table
+
 Command: TypeAlias = Callable[..., None]
+
+
+def option(form: str, summary: str, **limits: Any) -> Any:
+    """An option that takes a value, which its help calls `form`."""
+    return typer.Option(metavar=form, help=summary, **limits)
+
+
+def output_option(summary: str) -> Any:
+    def file(name: str | None) -> str | None:
+        return None if name == "-" else name
+
+    return typer.Option("--output", "-o", metavar="FILE", help=summary, callback=file)
+
 
 BASE_HELP = "A rule file, a YAML tree, a JSON base, or the name of an example."
 Base = Annotated[str, typer.Argument(metavar="KB", help=BASE_HELP)]
@@ -26,6 +43,10 @@ TableName = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Report in JSON.")]
 NoEstimate = Annotated[bool, typer.Option("--no-estimate", help="Withhold estimates.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file even if it was edited.")]
+Output = Annotated[str | None, output_option("Where to save it; by default it is printed.")]
+TimeLimit = Annotated[float, option("SECONDS", "After this long, name what was not analysed.")]
+ScoredGoal = Annotated[str | None, option("NAME", "Which of KB's goals to score.")]
+Positive = Annotated[str | None, option("CLASS", "The class to find; by default the rarer of two.")]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An answer. Repeatable.")
 ]
@@ -39,20 +60,17 @@ FactNames = Annotated[
     ),
 ]
 
-
-def _reading(kind: Any, form: str, summary: str) -> Any:
-    return Annotated[kind | None, typer.Option(metavar=form, help=summary)]
-
-
 _READING = {
-    "encoding": _reading(str, "NAME", "The table's encoding, such as cp1250."),
-    "separator": _reading(str, "CHARACTER", "The character between its cells, or tab."),
-    "decimal": _reading(str, "MARK", "Its decimal mark: . or ,"),
+    "encoding": Annotated[str | None, option("NAME", "The table's encoding, such as cp1250.")],
+    "separator": Annotated[
+        str | None, option("CHARACTER", "The character between its cells, or tab.")
+    ],
+    "decimal": Annotated[str | None, option("MARK", "Its decimal mark: . or ,")],
     "day_first": Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
     ],
-    "sheet": _reading(str, "NAME", "The sheet of a workbook."),
-    "header": _reading(int, "LINE", "The line of the column names; 0 if none."),
+    "sheet": Annotated[str | None, option("NAME", "The sheet of a workbook.")],
+    "header": Annotated[int | None, option("LINE", "The line of the column names; 0 if none.")],
 }
 
 
@@ -87,6 +105,26 @@ with_reading = with_options("reading", _READING)
 
 def say_json(value: Any) -> None:
     say(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def say_record(record: Any, as_json: bool) -> None:
+    if as_json:
+        say_json(record.as_dict())
+    else:
+        say(record)
+
+
+def given_table(name: str, reading: Mapping[str, Any], base: RuleBase) -> "Table":
+    """A table for these rules to decide."""
+    from expertshell.engine.predictions import words_of
+    from expertshell.tables import read_table
+
+    return read_table(locate_table(name), expected=words_of(base), **reading)
+
+
+def refuse_without_table(names: Iterable[str], hint: str) -> None:
+    if name := next(iter(names), None):
+        raise InputError(f"{flag(name)} is for a table", hint)
 
 
 def given_facts(base: RuleBase, texts: list[str] | None) -> list[Bundle]:

@@ -1,7 +1,12 @@
-"""The files that a folder stands for on the command line."""
+"""The files that a command reads and writes."""
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+
+from expertshell.files import PathLike
+from expertshell.model.errors import FileError
 
 
 def files_in(folder: str, suffixes: tuple[str, ...]) -> list[Path]:
@@ -13,3 +18,11 @@ def files_in(folder: str, suffixes: tuple[str, ...]) -> list[Path]:
         ]
         found += [Path(parent, x) for x in names if x[0] != "." and x.lower().endswith(suffixes)]
     return sorted(found)
+
+
+def spare_sources(output: str | None, sources: Iterable[PathLike], facts: list[str] | None) -> None:
+    """Refuse to write over what is being read. `facts` may name tables: `parent=TABLE`."""
+    for source in [*sources, *(text.partition("=")[2] for text in facts or ())]:
+        with suppress(OSError, ValueError):
+            if output and Path(output).is_file() and Path(output).samefile(source):
+                raise FileError(f"{output} is being read", "Write to another file.")

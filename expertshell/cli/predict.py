@@ -1,10 +1,8 @@
 """`expertshell predict`"""
 
 from collections import Counter, defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,15 +12,17 @@ from expertshell.cli.options import (
     Base,
     FactNames,
     NoEstimate,
+    Output,
     TableName,
     given_facts,
     with_reading,
 )
+from expertshell.cli.paths import spare_sources
 from expertshell.engine.predictions import Predictions, overlooked_note, words_of
-from expertshell.examples import locate_table
-from expertshell.model.errors import Error, FileError
+from expertshell.examples import locate_base, locate_table
+from expertshell.model.errors import Error
 from expertshell.model.names import counted
-from expertshell.screen import tell
+from expertshell.screen import tell, tell_notes
 from expertshell.tables import Table, read_batches, write_beside
 
 if TYPE_CHECKING:
@@ -36,9 +36,7 @@ _VALUES_KEPT = 11
 def predict(
     base: Base,
     table: TableName,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Else CSV is printed.")
-    ] = None,
+    output: Output = None,
     facts: FactNames = None,
     scores: Annotated[bool, typer.Option("--scores", help="Add each class's score.")] = False,
     no_estimate: NoEstimate = False,
@@ -48,7 +46,7 @@ def predict(
     """Add each goal's value, status and deciding rule to every row of a table."""
     kb, source = api.load(base), locate_table(table)
     supplied = given_facts(kb.base, facts)
-    _spare_inputs(output, [str(source), base, *(x.partition("=")[2] for x in facts or ())])
+    spare_sources(output, [str(source), locate_base(base)], facts)
     account = _Account()
 
     def scored(batch: Table) -> tuple[Table, "pl.DataFrame"]:
@@ -60,15 +58,10 @@ def predict(
     first = next(batches)
     write_beside(map(scored, chain([first], batches)), output, like=first)
     account.tell()
+    if output:
+        tell(f"Wrote {output}.")
     if account.invalid:
         raise typer.Exit(2)
-
-
-def _spare_inputs(output: str | None, inputs: list[str]) -> None:
-    for path in inputs:
-        with suppress(OSError, ValueError):
-            if output and Path(output).is_file() and Path(output).samefile(path):
-                raise FileError(f"{output} is being read", "Write to another file.")
 
 
 @dataclass
@@ -91,8 +84,7 @@ class _Account:
                 known[value if value in known or len(known) < _VALUES_KEPT else "…"] += rows
 
     def tell(self) -> None:
-        for note in [*self.notes, *map(overlooked_note, self.overlooked, self.overlooked.values())]:
-            tell(f"note: {note}")
+        tell_notes([*self.notes, *map(overlooked_note, self.overlooked, self.overlooked.values())])
         for fault in self.faults:
             tell(f"error: {fault}")
         if self.invalid:

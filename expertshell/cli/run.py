@@ -13,9 +13,11 @@ from expertshell.cli.options import (
     NoEstimate,
     Settings,
     given_case,
+    option,
     say_json,
 )
 from expertshell.consult.claims import read_claim
+from expertshell.consult.typed import typed_names
 from expertshell.model.errors import InputError
 from expertshell.screen import say
 
@@ -27,12 +29,10 @@ def run(
     facts: FactNames = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show how it was concluded.")] = False,
     why_not: Annotated[
-        str | None,
-        typer.Option(metavar="VALUE", help="Show why not, and the smallest change that would do."),
+        str | None, option("VALUE", "Show why not, and the smallest change that would do.")
     ] = None,
     fix: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="An answer that --why-not may not change. Repeatable."),
+        list[str] | None, option("NAME,NAME…", "Answers that --why-not may not change.")
     ] = None,
     trace: Annotated[bool, typer.Option("--trace", help="Show what fired, in order.")] = False,
     no_estimate: NoEstimate = False,
@@ -50,7 +50,7 @@ def run(
     if why_not:
         claim = read_claim(kb.base, why_not)
         extras["why_not"] = result.why_not(*claim)
-        if change := result.remedy(*claim, fixed=fix or ()):
+        if change := result.remedy(*claim, fixed=typed_names(kb.base, fix or ())):
             extras["smallest_change"] = change
     extras |= {"trace": result.trace()} if trace else {}
     if as_json:

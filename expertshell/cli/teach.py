@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from expertshell.cli.learn import declare_option, learner_options
-from expertshell.cli.options import flag, with_options, with_reading
+from expertshell.cli.options import option, refuse_without_table, with_options, with_reading
 from expertshell.examples import locate_scenes, locate_table
-from expertshell.learners import METHODS, OPTIONS
+from expertshell.learners import METHODS
 from expertshell.learners.concepts.learning import read_scenes
 from expertshell.learners.concepts.sample import read_sample
 from expertshell.learners.methods import check_options, read_options
@@ -18,10 +18,12 @@ from expertshell.model.errors import InputError
 from expertshell.model.names import listing
 from expertshell.repl.lessons import CaseLesson, Lesson, SceneLesson
 from expertshell.repl.teaching import Classroom
-from expertshell.screen import tell
+from expertshell.screen import tell_notes
 from expertshell.tables import Table, read_table
 
-_OPTIONS = {x: declare_option(x, OPTIONS[x]) for x in ("positive", "taxonomy", "ignore", "types")}
+_OPTIONS = {
+    x: declare_option(x, names_methods=False) for x in ("positive", "taxonomy", "ignore", "types")
+}
 
 
 @with_reading
@@ -32,10 +34,10 @@ def teach(
         typer.Argument(metavar="[TABLE|SCENES]", help="Examples to start from, if any."),
     ] = None,
     target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column that labels the table's rows.")
+        str | None, option("COLUMN", "The column that labels the table's rows.")
     ] = None,
     concept: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The concept's name, if no file gives it.")
+        str | None, option("NAME", "The concept's name, if no file gives it.")
     ] = None,
     *,
     options: Any,
@@ -44,9 +46,8 @@ def teach(
     """Teach a concept one example at a time, and watch the model change."""
     lesson: Lesson | None = None
     if source is None:
-        if given := options | reading:
-            message = f"{flag(next(iter(given)))} is for a table"
-            raise InputError(message, "Name one. It needs no labels if you give --concept.")
+        hint = "Name one. It needs no labels if you give --concept."
+        refuse_without_table(options | reading, hint)
     elif scenes := locate_scenes(source):
         check_options(METHODS["winston"], options)
         lesson = SceneLesson.on(read_scenes(scenes, target or concept))
@@ -71,6 +72,5 @@ def _on_table(table: Table, target: str | None, concept: str | None, options: An
         if table.find(concept) in [scale.name for scale in sample.scales]:
             raise InputError(f"{concept} is a column", "If it holds the labels, give --target.")
         sample = replace(sample, goal=replace(sample.goal, name=concept))
-    for note in sample.notes:
-        tell(f"note: {note}")
+    tell_notes(sample.notes)
     return CaseLesson.on(sample, is_labelled=target is not None)

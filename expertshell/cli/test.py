@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from expertshell import api
-from expertshell.cli.options import Json, say_json
+from expertshell.cli.options import Json, option, say_json
 from expertshell.cli.paths import files_in
 from expertshell.examples import (
     BASES,
@@ -33,9 +33,7 @@ def test(
         list[str] | None,
         typer.Argument(metavar="[KB|FOLDER]...", help="Bases, or folders. By default this one."),
     ] = None,
-    cases: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Run these, not the cases beside KB.")
-    ] = None,
+    cases: Annotated[str | None, option("FILE", "Run these, not the cases beside KB.")] = None,
     coverage: Annotated[
         bool, typer.Option("--coverage", help="List every rule that no case fired.")
     ] = False,

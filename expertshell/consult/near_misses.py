@@ -43,7 +43,8 @@ class Critic:
     def why_not(self, name: str, value: Value, is_cause: bool = False) -> Explanation:
         prover, outcome = self._prover, self._findings.outcome(name)
         if outcome.value == value:
-            text = f"{name} is {show(value)}"
+            verb = "is only estimated to be" if outcome.status is Status.ESTIMATED else "is"
+            text = f"{name} {verb} {show(value)}"
             return Explanation("conclusion", text, (prover.attribute(name),), name, value)
         claim = Explanation("conclusion", f"{name} is not {show(value)}", name=name, value=value)
         if name in self._base.inputs or self._base.attribute[name].formula:

@@ -1,6 +1,7 @@
 """Answers and facts as people type them, on a command line or in the shell."""
 
 import re
+from collections.abc import Iterable
 
 from expertshell.model.base import RuleBase
 from expertshell.model.domains import Boolean, Choice, Domain
@@ -52,3 +53,9 @@ def split_setting(base: RuleBase, text: str) -> tuple[str, str]:
 
 def is_fact(text: str) -> bool:
     return bool(_FACT.fullmatch(text.strip()))
+
+
+def typed_names(base: RuleBase, texts: Iterable[str]) -> list[str]:
+    """Each text is a name, or several with commas between them."""
+    lists = ([x] if base.vocabulary.find(unquoted(x)) else x.split(",") for x in texts)
+    return [unquoted(name) for names in lists for name in names]

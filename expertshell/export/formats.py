@@ -1,9 +1,11 @@
 """The formats that a base can be written in. Only the one asked for is imported."""
 
 import inspect
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from expertshell.files import PathLike
 from expertshell.model.base import RuleBase
 from expertshell.model.errors import InputError
 from expertshell.model.names import listing
@@ -29,18 +31,39 @@ FORMATS = {
     "csv": Format("export.review:write_csv", (".csv",)),
     "markdown": Format("export.review:write_markdown", (".md",)),
 }
+LOADABLE = ("rules", "yaml", "json")
+
+
+def format_named(path: PathLike) -> str | None:
+    """The format that a file's suffix stands for."""
+    name = str(path).lower()
+    return next((to for to, format_ in FORMATS.items() if name.endswith(format_.suffixes)), None)
+
+
+def saving_format(path: PathLike) -> str:
+    """The format in which a base is saved under this name, to be loaded again."""
+    to = format_named(path) or "rules"
+    if to not in LOADABLE:
+        hint = f"End it with .rules, .yaml or .json. For {to}, use export."
+        raise InputError(f"{path} names {to}, in which a base cannot be saved", hint)
+    return to
 
 
 def write(base: RuleBase, to: str, **options: Any) -> str:
     if to not in FORMATS:
         raise InputError(f"there is no format called {to}", f"Choose {listing(FORMATS)}.")
     writer = imported(FORMATS[to].writer)
-    taken = list(inspect.signature(writer).parameters)[1:]
+    check_keywords(f"the format {to}", writer, options)
+    return str(writer(base, **options))
+
+
+def check_keywords(owner: str, function: Callable[..., Any], options: Iterable[str]) -> None:
+    """A function's options are its keyword-only parameters."""
+    taken = inspect.getfullargspec(function).kwonlyargs
     for name in options:
         if name not in taken:
             hint = f"It takes {listing(taken, 'and')}." if taken else "Leave it out."
-            raise InputError(f"the format {to} has no option {name}", hint)
-    return str(writer(base, **options))
+            raise InputError(f"{owner} has no option {name}", hint)
 
 
 def imported(function: str) -> Any:

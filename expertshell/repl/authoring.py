@@ -7,7 +7,7 @@ from typing import Any
 from expertshell.consult.claims import read_claim
 from expertshell.consult.typed import is_fact, unquoted
 from expertshell.examples import CASES, cited, is_bundled, is_cases_file, locate_cases, own_cases
-from expertshell.export.formats import FORMATS
+from expertshell.export.formats import FORMATS, format_named
 from expertshell.export.products import save_product
 from expertshell.language.printer import fact_text
 from expertshell.model.domains import Boolean
@@ -20,7 +20,6 @@ from expertshell.screen import tell
 
 VIEWS = ("tree", "table", "chain", "net")
 
-_SHOW_OPTIONS = ("view", "goal", "voter", "top")
 _FILE = re.compile(r"""(?is)(.*)(?:^|\s)in\s+(.+\.ya?ml["'`]?)""")
 _NAME = re.compile(r"""(?is)((?:"[^"]*"|`[^`]*`|[^"`])*?)(?:^|\s)as\s+(.+)""")
 _DENIAL = re.compile(r"(?i)¬\s*|not\s+")
@@ -114,8 +113,25 @@ def test(bench: Workbench, argument: str) -> str:
     return try_cases(bench.kb.program, path, cited(path)).text(every_rule)
 
 
-def check(bench: Workbench, _argument: str) -> str:
-    return str(bench.kb.check())
+def check(bench: Workbench, argument: str) -> str:
+    words, given = words_and_options(argument)
+    if words:
+        raise InputError(
+            "check takes the rules in use", f"For others, first write load {words[0]}."
+        )
+    return str(bench.kb.check(**_options("check", given, ("time_limit", "top"))))
+
+
+def _options(command: str, given: dict[str, list[str]], known: tuple[str, ...]) -> dict[str, Any]:
+    options: dict[str, Any] = {name: texts[-1] for name, texts in given.items()}
+    for name, text in options.items():
+        if name not in known:
+            raise InputError(f"{command} has no option {name!r}", suggestion(name, known))
+        if name in ("top", "time_limit"):
+            if not re.fullmatch("[1-9][0-9]{0,8}", text):
+                raise InputError(f"{name} cannot be {text!r}", "Give a whole number from 1.")
+            options[name] = int(text)
+    return options
 
 
 def show(bench: Workbench, argument: str) -> str:
@@ -125,15 +141,7 @@ def show(bench: Workbench, argument: str) -> str:
     if words:
         voters = Vocabulary(voter.name for voter in bench.kb.base.voters)
         given["voter" if voters.find(" ".join(words)) else "goal"] = [" ".join(words)]
-    options: dict[str, Any] = {name: texts[-1] for name, texts in given.items()}
-    for name in options:
-        if name not in _SHOW_OPTIONS:
-            raise InputError(f"show has no option {name!r}", suggestion(name, _SHOW_OPTIONS))
-    if "top" in options:
-        if not re.fullmatch("[1-9][0-9]{0,8}", options["top"]):
-            raise InputError(f"top cannot be {options['top']!r}", "Give a whole number from 1.")
-        options["top"] = int(options["top"])
-    return bench.kb.show(**options).rstrip()
+    return bench.kb.show(**_options("show", given, ("view", "goal", "voter", "top"))).rstrip()
 
 
 def export(bench: Workbench, argument: str) -> str:
@@ -145,8 +153,8 @@ def export(bench: Workbench, argument: str) -> str:
     if picture := SUFFIXES.get(Path(name).suffix.lower()):
         save_product(name, bench.kb.show(picture), picture, force)
         return f"Drew the rules in {name}."
-    suffixes = {suffix: to for to, form in FORMATS.items() for suffix in form.suffixes}
-    if (to := suffixes.get(Path(name).suffix.lower())) is None:
+    if (to := format_named(name)) is None:
+        suffixes = (suffix for form in FORMATS.values() for suffix in form.suffixes)
         hint = f"End it with {listing(suffixes)}; or for a picture {listing(SUFFIXES)}."
         raise InputError(f"{name} does not say which format", hint)
     if is_cases_file(name):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from expertshell.api import KnowledgeBase
 from expertshell.consult.claims import read_claim
 from expertshell.consult.explanation import scores_text
-from expertshell.consult.typed import is_fact, unquoted
+from expertshell.consult.typed import is_fact, typed_names, unquoted
 from expertshell.examples import BASES, TABLES, bundled, locate_scenes, locate_table
 from expertshell.language.facts import typed_fact
 from expertshell.language.printer import Printer, fact_text
@@ -31,7 +31,7 @@ class Command(NamedTuple):
     usage: str
     summary: str
     run: Callable[[Workbench, str], str]  # from the argument to what is printed
-    takes: Literal["", "input", "claim", "view", "base", "table", "file", "command"] = ""
+    takes: Literal["", "input", "claim", "view", "base", "table", "file", "command", "option"] = ""
 
 
 class Leave(Exception):  # noqa: N818 (not an error)
@@ -86,10 +86,7 @@ def _why_not(bench: Workbench, argument: str) -> str:
     if not all(lists):
         raise InputError("fix what?", "Name the answers that may not change: --fix age, income.")
     base, result = bench.kb.base, bench.talk.result
-    names = (
-        text.split(",") if not base.vocabulary.find(unquoted(text)) else [text] for text in lists
-    )
-    claim, fixed = read_claim(base, argument), [unquoted(name) for each in names for name in each]
+    claim, fixed = read_claim(base, argument), typed_names(base, lists)
     parts = result.why_not(*claim), result.remedy(*claim, fixed=fixed)
     return "\n\n".join(str(part) for part in parts if part)
 
@@ -296,7 +293,9 @@ COMMANDS = {
     "test": Command(
         "test [FILE]", "Run the test cases on the rules in use.", authoring.test, "file"
     ),
-    "check": Command("check", "Look for conflicts, gaps and dead rules.", authoring.check),
+    "check": Command(
+        "check [--top N]", "Look for conflicts, gaps and dead rules.", authoring.check, "option"
+    ),
     "show": Command(
         "show [VIEW] [NAME]", "The rules as a tree, table, chain or net.", authoring.show, "view"
     ),
@@ -314,6 +313,7 @@ _EXAMPLES = {
     "learn": ("learn wine cultivar c45 min_leaf=5", "learn loan.cases.yaml credit"),
     "keep": ("keep", "keep deny as Too much debt", "keep not mammal in zoo.cases.yaml"),
     "test": ("test --coverage", "test other.cases.yaml"),
+    "check": ("check --time-limit 300 --top 50",),
     "show": ("show table --top 20", "show chain mammal"),
     "export": ("export loan.rules", "export loan.sql", "export loan.svg"),
 }

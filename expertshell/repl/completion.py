@@ -57,7 +57,7 @@ def _in_argument(base: RuleBase, takes: str, argument: str) -> Iterator[Suggesti
         yield from _starting(argument.rpartition(" ")[2], [*VIEWS, *names])
     elif takes == "command":
         yield from _starting(argument, COMMANDS)
-    elif takes:
+    elif takes in ("base", "table", "file"):
         examples = bundled({"base": BASES, "table": TABLES}.get(takes, ()))
         yield from _starting(argument, [*_files(argument), *(path.stem for path in examples)])
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from expertshell.api import KnowledgeBase, format_of
+from expertshell.api import KnowledgeBase
 from expertshell.consult.casefiles import CaseFile, read_case_file
 from expertshell.consult.consultation import Case, Consultation
 from expertshell.engine.supply import bundles
 from expertshell.examples import bundled, cited, locate_base
+from expertshell.export.formats import LOADABLE
 from expertshell.export.products import save_product
 from expertshell.files import PathLike, read_text
 from expertshell.language.loading import read_base
@@ -106,7 +107,7 @@ class Workbench:
         return notes + self.revise(fresh)
 
     def export(self, path: PathLike, to: str, force: bool) -> None:
-        if to != format_of(path):  # it is for another engine, and cannot be loaded again
+        if to not in LOADABLE:
             save_product(path, self.kb.export(to), to, force)
             return
         self.kb.save(path, force)

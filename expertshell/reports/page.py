@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from expertshell.analysis import TIME_LIMIT
 from expertshell.analysis.checking import check
 from expertshell.analysis.witnesses import typed
 from expertshell.engine.program import Program
@@ -50,7 +51,7 @@ def write_page(
     title: str | None = None,
     view: str | None = None,
     top: int = TOP_IN_PAGE,
-    time_limit: float = 60,
+    time_limit: float = TIME_LIMIT,
 ) -> str:
     """The options are those of an evaluation, of a picture and of the check."""
     base = program.base

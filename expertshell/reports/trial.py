@@ -102,11 +102,9 @@ class Trial:
     __repr__ = __str__
 
 
-def try_cases(program: Program, path: PathLike | None, name: str | None = None) -> Trial:
-    """`name` is how the file is cited, if not by its path."""
-    if path is None:
-        raise InputError("which cases should be run?", "Name a file of test cases.")
-    source = Source(name or str(path), read_text(path))
+def try_cases(program: Program, path: PathLike, name: str) -> Trial:
+    """`name` is how the file is cited."""
+    source = Source(name, read_text(path))
     cases = read_test_cases(program, source)
     if not cases:
         hint = "Add one: - {inputs: {income: 30000}, expect: {credit: approve}}"

@@ -37,7 +37,7 @@ def test_check_finds_what_running_every_case_finds():
     seen = Counter()
     for seed in seeds(12):
         kb = finite_base(seed)
-        findings, goal, cases = kb.check(most=1000).findings, kb.goals[0], every_case(kb)
+        findings, goal, cases = kb.check(top=1000).findings, kb.goals[0], every_case(kb)
         results = list(map(kb.run, cases))
         seen.update(finding.kind for finding in findings)
         assert not about(findings, "not_analysed"), seed
@@ -73,7 +73,7 @@ def test_redundant_rules_can_all_be_removed_and_no_other_can():
     removals = 0
     for seed in seeds(12):
         kb = finite_base(seed)
-        findings, cases = kb.check(most=1000).findings, every_case(kb)
+        findings, cases = kb.check(top=1000).findings, every_case(kb)
         ranked = [x for x in kb.rules if kb.base.attribute[x.target].policy in RANKED]
         spare = {x.rules[0] for x in about(findings, "redundant_rule")} & {x.label for x in ranked}
         kept, expected = [x for x in kb.rules if x.label not in spare], decisions(kb, cases)

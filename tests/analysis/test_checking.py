@@ -130,9 +130,9 @@ def test_the_time_limit_is_never_reported_as_clean():
 
 def test_a_long_list_is_cut_and_says_so():
     text = HEAD + "".join(f"IF b ∧ x > {x} THEN high\n" for x in range(100, 105))
-    for most, is_cut in (4, True), (5, False):
-        report = parse(text).check(most=most)
-        assert sum(x.kind == "never_fires" for x in report.findings) == most
+    for top, is_cut in (4, True), (5, False):
+        report = parse(text).check(top=top)
+        assert sum(x.kind == "never_fires" for x in report.findings) == top
         assert bool(report.notes) == is_cut
 
 

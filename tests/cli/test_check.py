@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+import expertshell
 from tests.bases import CREDIT
 
 INDEBTED = [
@@ -44,7 +45,7 @@ def test_a_witness_can_be_pasted_into_run(cli, folder):
 def test_what_is_unfinished_exits_with_1_and_a_bad_limit_with_2(cli, command):
     ran = cli(*command, "--time-limit", "1e-9")
     assert ran.code == 1 and "not analysed" in ran.out
-    assert cli(*command, "--time-limit", "0").code == cli(*command, "--most", "0").code == 2
+    assert cli(*command, "--time-limit", "0").code == cli(*command, "--top", "0").code == 2
 
 
 def test_diff(cli, folder):
@@ -58,10 +59,30 @@ def test_diff(cli, folder):
     assert [(x["row"], x["after"]["status"]) for x in report["rows"]] == [(1, "conflict")]
 
 
+def test_the_shell_takes_the_options_of_check(cli):
+    assert "no findings" in cli("consult", "a.rules", stdin="check --top 1 --time-limit 30\n").out
+    ran = cli("consult", "a.rules", stdin="check b.rules\n")
+    assert ran.code == 2 and "load b.rules" in ran.out + ran.err
+
+
+def test_diff_says_what_it_did_not_try(cli):
+    assert "may also differ in cases with unknown answers" in cli("diff", "a.rules", "b.rules").out
+    assert "may also" not in cli("diff", "a.rules", "a.rules").out
+
+
+def test_an_assertion_on_a_record_can_fail():
+    kb = expertshell.load("a.rules")
+    assert kb.check() and not expertshell.load("b.rules").check()
+    assert kb.diff("a.rules").is_alike
+    with pytest.raises(TypeError, match="is_alike"):
+        bool(kb.diff("b.rules"))
+
+
 def test_why_not_ends_with_the_smallest_change(cli):
     asked = ["run", "a.rules", *INDEBTED, "--why-not", "approve"]
     assert cli(*asked).out.endswith("debt = 11999  (now 15000)\n")
     change = json.loads(cli(*asked, "--fix", "debt", "--json").out)["smallest_change"]
     assert change["changes"] == [{"name": "income", "before": 30000, "after": 37501}]
+    assert "with debt and income fixed" in cli(*asked, "--fix", "debt,income").out
     assert "Did you mean debt?" in cli(*asked, "--fix", "dept").err
     assert cli("run", "a.rules", "--fix", "debt").code == 2

@@ -59,7 +59,7 @@ def test_no_file_that_is_read_is_overwritten(predict, folder):
 @pytest.mark.parametrize("encoding", ["cp1250", "cp1257", "utf-16"])
 def test_the_rules_own_words_settle_the_encoding(encoding, predict, folder):
     ran = predict("size;day;town\n250,5;01.01.2024;Gdańsk\n".encode(encoding), "-o", "out.csv")
-    assert ran == (0, "", "")
+    assert ran == (0, "", "Wrote out.csv.\n")
     assert "250,5;01.01.2024;Gdańsk;big" in (folder / "out.csv").read_text("utf-8-sig")
 
 

@@ -10,7 +10,7 @@ def test_show_prints_the_view_that_suits(cli):
 
 def test_the_suffix_names_the_format(cli, folder):
     for name in "a.SVG", "a.gv", "a.mmd", "a.txt":
-        assert cli("show", "restaurant", "-o", name) == (0, "", f"Drew restaurant in {name}.\n")
+        assert cli("show", "restaurant", "-o", name) == (0, "", f"Wrote {name}.\n")
     assert "Patrons?" in svg_texts((folder / "a.SVG").read_text("utf-8"))
     assert (folder / "a.gv").read_text("utf-8").startswith("digraph")
     assert "\nflowchart LR\n" in (folder / "a.mmd").read_text("utf-8")

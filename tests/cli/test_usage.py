@@ -22,6 +22,11 @@ def test_usage_is_written_as_in_the_manual(usage, cli):
         ("evaluate restaurant restaurant --max-depth 2", "--max-depth is for learning"),
         ("evaluate restaurant restaurant --from animals", "--from is for learning"),
         ("teach --header 0", "--header is for a table"),
+        ("diff animals animals --facts a(b)", "--facts is for a table"),
+        ("report animals --goal animal", "--goal is for a table"),
+        ("learn wine --target cultivar -o wine.sql", "For sql, use export."),
+        ("learn arch -o arch.py", "For python, use export."),
+        ("check wine", "wine is a table to learn from"),
         ("examples wine --json", "--json goes with the list"),
         ("examples wnie", "Did you mean wine?"),
         ("examples credit.rules", "Did you mean credit?"),
@@ -31,6 +36,21 @@ def test_what_would_be_ignored_or_mistaken_is_refused(command, message, cli, fol
     ran = cli(*command.split())
     assert (ran.code, ran.out, list(folder.iterdir())) == (2, "", [])
     assert message in ran.err
+
+
+def test_help_names_the_methods_that_have_an_option_and_no_python_type(cli):
+    text = " ".join(cli("help", "learn").out.split())
+    assert "--max-error SHARE" in text and "to the vote. For voting." in text
+    assert "<" not in text + cli("test", "-h").out
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["learn restaurant --target WillWait", "predict restaurant restaurant", "show animals"],
+)
+def test_the_output_named_by_a_dash_is_printed(command, cli, folder):
+    assert cli(*command.split(), "-o", "-") == cli(*command.split())
+    assert not list(folder.iterdir())
 
 
 def test_a_folder_may_be_named_like_an_example(cli, folder):

@@ -47,7 +47,7 @@ def run(
     sql = find_dialect(dialect)
     *schema, name = table_path(table)
     if schema:  # the same query, over a table that can be temporary
-        text, name = write_sql(base, dialect, "cases", columns), "cases"
+        text, name = write_sql(base, dialect=dialect, table="cases", columns=columns), "cases"
     needed, find = ancestry(base, base.goals), Vocabulary(columns or ()).find
     cells: dict[str, tuple[str, Sequence[Any]]] = {
         find(x) or x: _typed([case.get(x) for case in cases]) for x in base.inputs if x in needed

@@ -23,6 +23,7 @@ _LONGEST_NAME = 63  # in PostgreSQL, in bytes
 
 def write_sql(
     base: RuleBase,
+    *,
     dialect: str = "sqlite",
     table: str = "cases",
     columns: Sequence[str] | None = None,

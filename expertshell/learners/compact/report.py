@@ -32,9 +32,8 @@ class CompactReport:
         rows = counted(self.rows, "row") + (" that the expert leaves open" if self.expert else "")
         text = f"Accuracy{', weighted by class,' * self.weighted} on the {rows}."
         if not self.folds:
-            return (
-                f"{text}\nThe rules were fitted to them. For held-out rows, use the option sizes."
-            )
+            advice = "For held-out rows, give the option sizes (--sizes)."
+            return f"{text}\nThe rules were fitted to them. {advice}"
         text += f"\nHeld out: by {self.folds}-fold cross-validation."
         return text + " The oracle may have seen those rows." * self.by_oracle
 
