@@ -297,3 +297,13 @@ def test_an_answer_withheld_for_an_unclear_word_is_no_difference(to):
     found = expertshell.parse("ASK t: text  IF t = Rome THEN south").verify(to, {"t": ["Ｒome"]})
     assert found.agrees
     assert found.withheld
+
+
+def test_another_spelling_of_a_listed_word_does_not_pass_for_an_unknown(to):
+    kb = expertshell.parse("""
+        ASK colour: red | green ELSE UNKNOWN
+        IF colour IS UNKNOWN THEN y = lost PRIORITY 1
+        IF colour = red THEN y = stop  OTHERWISE y = go""")
+    colours = ["red", None, " RED", "red\u200b", "blue"]
+    found = [x["y"] for x in answers(kb, to, [{"colour": x} for x in colours])]
+    assert found == ["stop", "lost", "stop", None, "lost"]

@@ -65,6 +65,16 @@ def _check_constructs(base: RuleBase, needed: set[str], target: str) -> None:
             raise refusal(target, "the type any", attribute, "Declare it a number, a date or text.")
 
 
+def _telling_inputs(base: RuleBase) -> set[str]:
+    """Those for which an unknown may change an answer, where for others it only withholds one."""
+    supported = [rule for rule in base.rules if rule.support]
+    is_chained = any(name not in base.inputs for rule in supported for name in rule.reads())
+    if is_chained or Totality(base).of_rules(supported):  # the tables may estimate
+        return set(base.inputs)
+    roots = (root for _, root in parts_of(base.attributes, base.rules))
+    return ancestry(base, {x.name for root in roots for x in walk(root) if isinstance(x, Known)})
+
+
 class _Planner:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic, self.base, self.plan = arithmetic, arithmetic.base, arithmetic.plan
@@ -73,6 +83,7 @@ class _Planner:
         self.totality = Totality(self.base)
         self.withheld: set[str] = set()  # what may be unknown here though the shell knows it
         self.watched = ancestry(self.base, self.base.tested_for_knowledge)
+        self.telling = _telling_inputs(self.base)
 
     def screen(self, attribute: Attribute, checks_lists: bool) -> None:
         """Keep a gap, or another spelling of a listed value, from passing for some other value."""
@@ -81,12 +92,15 @@ class _Planner:
         name, kind, given = attribute.name, kind_of(domain), Reference(attribute.name)
         values = tuple(carried(value, kind) for value in domain.values)
         cases: list[tuple[Condition, Expression]] = [(Membership(given, values), given)]
-        if domain.unlisted is Unlisted.OTHER and kind == "string":
-            cases += self.wording.spelling.other_spellings(name, tuple(map(str, values)))
-        elif domain.unlisted is Unlisted.OTHER or checks_lists:
+        is_telling = domain.unlisted is Unlisted.UNKNOWN and name in self.telling
+        is_open = domain.unlisted is Unlisted.OTHER
+        if kind == "string" and (is_open or is_telling):
+            cases += self.wording.spelling.other_spellings(name, tuple(map(str, values)), is_open)
+        elif is_open or checks_lists:
             return
         listed = self.arithmetic.table(f"listed {name}", kind, name, *cases)
         self.arithmetic.stand_ins[name] = listed
+        self.plan.screened.add(name)
 
     def derive(self, attribute: Attribute) -> None:
         self.arithmetic.where = attribute

@@ -41,7 +41,7 @@ class Spelling:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic, self.base = arithmetic, arithmetic.base
         self._folded: dict[str, Reference] = {}
-        self._doubts: list[tuple[str, Reference]] = []  # known where that attribute is disguised
+        self._doubts: list[tuple[str, Reference]] = []  # known where that attribute is unclear
 
     def folded(self, name: str) -> Reference:
         """Empty text and `?` are unknown, unless listed."""
@@ -57,19 +57,19 @@ class Spelling:
         return self._folded[name]
 
     def other_spellings(
-        self, name: str, listed: tuple[str, ...]
+        self, name: str, listed: tuple[str, ...], is_open: bool
     ) -> list[tuple[Condition, Expression]]:
-        """For an input with ELSE OTHER: a listed word in another case is that word."""
+        """A listed word in another case is that word. An open list also keeps any other."""
         given = Reference(name)
         folded = self._fold(name, given, tuple(filter(is_disguised, listed)), f"{name} in capitals")
         gaps = Membership(folded, tuple(sorted(map(capitals, GAP_WORDS))))
         return [
             *((Membership(folded, (capitals(x),)), Constant(x)) for x in listed),
-            (Not(gaps), given),
+            *([(Not(gaps), given)] if is_open else []),
         ]
 
     def guard(self, goal: str) -> None:
-        """Disguised text must not pass for an unknown, which may be tested or estimated."""
+        """An unclear word must not pass for an unknown, which may be tested or estimated."""
         plan, needed = self.arithmetic.plan, ancestry(self.base, [goal])
         if doubts := [Known(doubt.name) for name, doubt in self._doubts if name in needed]:
             place = next(n for n, x in enumerate(plan.steps) if plan.fields[goal] in x.outputs)

@@ -60,6 +60,7 @@ class Plan:
     names: "Names"
     steps: list[Step] = field(default_factory=list)
     fields: dict[str, Field] = field(default_factory=dict)
+    screened: set[str] = field(default_factory=set)  # the inputs whose list a step checks
 
     def add(self, step: Step) -> list[Reference]:
         self.steps.append(step)

@@ -78,10 +78,13 @@ class _Chain:
             functionName="regression",
         )
         header = [element("Annotation", legible(self.base.header))] if self.base.header else []
+        screened = self.plan.screened
         return element(
             "PMML",
             element("Header", element("Application", name="expertshell"), *header),
-            element("DataDictionary", *map(_data_field, self.plan.inputs)),
+            element(
+                "DataDictionary", *(_data_field(x, x.name in screened) for x in self.plan.inputs)
+            ),
             element("TransformationDictionary", *self.expressions.definitions()),
             model,
             xmlns="http://www.dmg.org/PMML-4_4",
@@ -207,10 +210,10 @@ def _outer_type(kind: str) -> str:
     return "string" if kind == "date" else _DATA_TYPES[kind]
 
 
-def _data_field(attribute: Attribute) -> Element:
+def _data_field(attribute: Attribute, is_screened: bool) -> Element:
     domain, kind = attribute.domain, kind_of(attribute.domain)
     limits = []
-    if isinstance(domain, Choice) and domain.unlisted is not Unlisted.OTHER:
+    if isinstance(domain, Choice) and domain.unlisted is not Unlisted.OTHER and not is_screened:
         limits = [element("Value", value=value_text(carried(x, kind))) for x in domain.values]
     elif isinstance(domain, Number) and domain != Number():
         low, high = value_text(domain.low), value_text(domain.high)
