@@ -73,6 +73,9 @@ def evaluate(
     *bases, table = sources
     if len(bases) > 1 or (table.lower().endswith(BASES) and not is_cases_file(table)):
         raise InputError("evaluate takes a table, or rules and then a table", "Write KB TABLE.")
+    if not bases and target is None and table.lower().endswith(".json"):
+        hint = "If it is a base, name a table after it; if it is a table, add --target."
+        raise InputError(f"what should be measured with {table}?", hint)
     if picture:
         picture_format(picture)
     parts: dict[str, Any] = {"positive": positive, "per_rule": per_rule, "suspects": suspects}

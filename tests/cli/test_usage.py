@@ -26,6 +26,7 @@ def test_usage_is_written_as_in_the_manual(usage, cli):
         ("report animals --goal animal", "--goal is for a table"),
         ("learn wine --target cultivar -o wine.sql", "For sql, use export."),
         ("learn arch -o arch.py", "For python, use export."),
+        ("evaluate credit.json", "If it is a base, name a table after it"),
         ("check wine", "wine is a table to learn from"),
         ("examples wine --json", "--json goes with the list"),
         ("examples wnie", "Did you mean wine?"),
