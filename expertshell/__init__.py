@@ -72,7 +72,8 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if home == "estimators" and not util.find_spec("sklearn"):
         raise ImportError(f"{name} needs scikit-learn: pip install 'expertshell[sklearn]'")
-    return globals().setdefault(name, getattr(import_module(f"{__name__}.{home}"), name))
+    found = getattr(import_module(f"{__name__}.{home}"), name)
+    return found if home == "estimators" else globals().setdefault(name, found)
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
 from sys import intern
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from expertshell.model.base import RuleBase
 from expertshell.model.domains import Choice, Number
@@ -26,7 +26,7 @@ def read_answer(attribute: Attribute, raw: object) -> Answer:
             raise InputError(
                 f"{attribute.name}: {word!r} cannot be weighed", "List each value once."
             )
-        if not isinstance(weight, Real) or not 0 <= float(weight) <= 1:
+        if not isinstance(weight, Real) or not 0 <= cast(float, weight) <= 1:
             message = f"{attribute.name}: the weight of {show(value)} is {weight!r}"
             raise InputError(message, "Give a number from 0 to 1.")
         weights[value] = float(weight)

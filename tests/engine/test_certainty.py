@@ -97,3 +97,9 @@ def test_a_plain_rule_does_not_take_a_weighted_answer_for_a_sure_one():
 def test_bad_weights_name_the_attribute(weights):
     with pytest.raises(InputError, match="gram"):
         parse(MYCIN).run({"gram": weights})
+
+
+def test_a_weight_too_large_for_a_float_is_refused():
+    kb = parse("ASK stain: neg | pos IF stain = neg THEN rod CF 0.5")
+    with pytest.raises(InputError, match="the weight of neg"):
+        kb.run({"stain": {"neg": 10**400}})
