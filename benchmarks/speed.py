@@ -7,6 +7,8 @@ the accuracy tables, `compact` is timed on adult too.
 """
 
 import argparse
+import multiprocessing
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -23,6 +25,15 @@ def show(race):
     row(race.work, *cells, f"**{shown}**" if is_missed else shown, race.goal or "")
 
 
+def run_part(part):
+    warnings.simplefilter("ignore")
+    if isinstance(part, Path):
+        show(import_module("learning").race_on_adult(part))
+        return
+    for race in import_module(part).races():
+        show(race)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", default=PARTS)
@@ -31,11 +42,13 @@ def main():
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
     heading("Work", "Ours", "Peer", "Its time", "Ratio", "Goal")
-    for part in arguments.parts:
-        for race in import_module(part).races():
-            show(race)
-    if arguments.tables:
-        show(import_module("learning").race_on_adult(arguments.tables))
+    for part in [*arguments.parts, *filter(None, [arguments.tables])]:
+        # A process each, so that none inherits another's heap.
+        fresh = multiprocessing.get_context("spawn").Process(target=run_part, args=[part])
+        fresh.start()
+        fresh.join()
+        if fresh.exitcode:
+            raise SystemExit(fresh.exitcode)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def agree(what, ours, theirs):
 
 
 def heading(*columns):
-    print(f"\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}")
+    print(f"\n| {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) - 1)}", flush=True)
 
 
 def row(*cells):

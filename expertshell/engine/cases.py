@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
-from sys import intern
 from typing import Any, TypeAlias, cast
 
 from expertshell.model.base import RuleBase
@@ -34,19 +33,18 @@ def read_answer(attribute: Attribute, raw: object) -> Answer:
     return next(iter(weights)) if list(weights.values()) == [1] else weights or None
 
 
-def plain_reader(base: RuleBase) -> Callable[[Any], dict[str, Any] | None]:
+def plain_reader(base: RuleBase, keys: Mapping[str, str]) -> Callable[[Any], dict[str, Any] | None]:
     """A quick reader of the usual case, which gives every input a value under its exact name.
 
     It returns None for any other: only that can hold a slip, a weighted answer or an error.
     """
-    names = base.inputs
+    names = {keys.get(name, name): attribute for name, attribute in base.inputs.items()}
     free, others = [], []
     for name, attribute in names.items():
-        # Interned like the keys that a program spells out, which are then found by identity.
         if attribute.domain == Number():
-            free.append(intern(name))
+            free.append(name)
         else:
-            others.append((intern(name), attribute.domain.read))
+            others.append((name, attribute.domain.read))
     read_number = Number().read
 
     def read_plain(case: Any) -> dict[str, Any] | None:

@@ -52,7 +52,7 @@ class Program:
                 self._add(names, Stratum(self.evaluator, names, len(self.steps)))
         self._fire: Callable[[Memory], None] = self._fire_cold
         self._cold = _COLD_RUNS
-        self._plain_case = plain_reader(base)
+        self._plain_case = plain_reader(base, {})
         self.fact_reader = FactReader(base)
         self._stated: dict[str, dict[Row, Origin]] = {name: {} for name in base.relation}
         for fact in base.facts:
@@ -146,7 +146,10 @@ class Program:
             step.fire(memory)
         self._cold -= 1
         if not self._cold:
-            self._fire = quickest_firing(self.steps)
+            # A caller's cases mostly share their key objects, which a dict finds by identity.
+            keys = {key: key for key in memory.values}
+            self._plain_case = plain_reader(self.base, keys)
+            self._fire = quickest_firing(self.steps, keys)
 
     def _add(self, names: list[str], step: Step) -> None:
         self.steps.append(step)

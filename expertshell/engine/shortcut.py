@@ -1,8 +1,7 @@
 """Sending one case down trees: those that disjoint rules form, or that few rules unfold into."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from sys import intern
 from typing import Any, Protocol
 
 from expertshell.engine import estimates
@@ -23,10 +22,10 @@ class Firing(Protocol):
     def fire(self, memory: Memory) -> None: ...
 
 
-def quickest_firing(steps: Sequence[Firing]) -> Callable[[Memory], None]:
+def quickest_firing(steps: Sequence[Firing], keys: Mapping[str, str]) -> Callable[[Memory], None]:
     """What does the work of firing each step. Finding it costs as much as many firings."""
     routes: list[tuple[str, Any, Callable[[Memory], None]]] = [
-        (intern(step.name), _root(step), step.fire)
+        (step.name, _root(step, keys), step.fire)
         if type(step) is Decision
         else ("", _NO_WAY, step.fire)
         for step in steps
@@ -52,10 +51,10 @@ def quickest_firing(steps: Sequence[Firing]) -> Callable[[Memory], None]:
     return fire
 
 
-def _root(decision: Decision) -> Any:
+def _root(decision: Decision, keys: Mapping[str, str]) -> Any:
     is_few = len(decision.rules) <= _FEW_RULES and not decision.remainders
     if tree := find_tree(decision):
-        return _linked(tree, decision)
+        return _linked(tree, decision, keys)
     if is_few and all(type(rule.terms[0]) is Constant for rule in decision.rules):
         return _unfolded(decision, {}, _FEW_LEAVES)
     return _NO_WAY
@@ -78,24 +77,25 @@ def _unfolded(decision: Decision, known: dict[str, Any], leaves: float) -> Any:
         return _NO_WAY
     nodes = [_unfolded(decision, known | {name: x}, leaves / len(values)) for x in values]
     if choices:
-        return intern(name), None, dict(zip(choices, nodes, strict=True)), None
+        return name, None, dict(zip(choices, nodes, strict=True)), None
     node = nodes[0]
     for cut, above in zip(values[1:], nodes[1:], strict=True):
-        node = intern(name), cut, node, above
+        node = name, cut, node, above
     return node
 
 
-def _linked(tree: Tree, decision: Decision) -> Any:
+def _linked(tree: Tree, decision: Decision, keys: Mapping[str, str]) -> Any:
     linked: list[Any] = [_NO_WAY] * len(tree.nodes)
     for position, (fork, link) in reversed(list(enumerate(tree.nodes))):
         if fork:
+            name = keys.get(fork.name, fork.name)
             domain = decision.base.attribute[fork.name].domain
             cut = date.fromordinal(int(fork.cut)) if isinstance(domain, Date) else fork.cut
             values = enumerate(estimates.classes(domain))
             if sides := {x: linked[link + (code in fork.codes)] for code, x in values}:
-                linked[position] = intern(fork.name), None, sides, None
+                linked[position] = name, None, sides, None
             else:
-                linked[position] = intern(fork.name), cut, linked[link], linked[link + 1]
+                linked[position] = name, cut, linked[link], linked[link + 1]
         elif link != NO_RULE and (outcome := decision.alone(link)).status is Status.DECIDED:
             linked[position] = None, None, outcome, outcome.value
     return linked[0]
