@@ -37,8 +37,8 @@ def test_nested_joins():
         return f"FACT e(a) IF {inner} e(a) {'} > 0' * depth} THEN g"
 
     assert parse(counts(8)).run({})["g"] is True
-    with pytest.raises(LimitError, match="conjunctions more than 8 deep"):
-        parse(counts(9))
+    with pytest.raises(LimitError, match="conjunctions more than 12 deep"):
+        parse(counts(13))
 
 
 def test_conditions_in_a_join():

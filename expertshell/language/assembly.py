@@ -32,7 +32,7 @@ from expertshell.model.rules import (
 )
 from expertshell.model.values import Value
 
-MAX_JOIN_DEPTH = 8  # the time to find an order for nested joins triples with each level
+MAX_JOIN_DEPTH = 12  # the time to plan nested counts doubles with each level
 
 _FITTING: dict[Policy, tuple[type, ...]] = {
     Policy.CERTAINTY: (Choice, Boolean),

@@ -5,6 +5,7 @@ bound first. A variable that occurs only inside a negation or an aggregate is lo
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 from expertshell.model.conditions import (
@@ -71,6 +72,7 @@ def assignment(test: Condition, bound: Variables) -> tuple[Variable, Expression]
     return None
 
 
+@lru_cache(1024)  # to schedule a conjunction is to try its parts, and theirs, again and again
 def bind(condition: Condition, bound: Variables, shared: Variables) -> Variables:
     """The variables bound after a match. `shared` are those that the rest of the rule uses."""
     if not is_relational(condition):
