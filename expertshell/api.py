@@ -1,5 +1,7 @@
 """The public API: `load`, `parse`, `learn`, and the knowledge base that they give."""
 
+from __future__ import annotations  # or `inspect.signature` looks for names that are not imported
+
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -40,7 +42,7 @@ class KnowledgeBase:
     """Rules and the engine compiled from them. Immutable, picklable, safe between threads."""
 
     def __init__(
-        self, base: RuleBase, report: "Report | None" = None, path: Path | None = None
+        self, base: RuleBase, report: Report | None = None, path: Path | None = None
     ) -> None:
         self._base = base
         self._path = path
@@ -53,7 +55,7 @@ class KnowledgeBase:
         return self._base
 
     @property
-    def report(self) -> "Report | None":
+    def report(self) -> Report | None:
         """What the learner found beside the rules. It is not saved or pickled with them."""
         return self._report
 
@@ -95,17 +97,17 @@ class KnowledgeBase:
 
     def predict(
         self,
-        table: "TableSource",
+        table: TableSource,
         goal: str | None = None,
         facts: Facts = (),
         estimate: bool = True,
-    ) -> "NDArray[Any]":
+    ) -> NDArray[Any]:
         """The value of a goal, by default the first, for each row."""
         name = self._attribute_goals()[0] if goal is None else self._derived(goal)
         return self.predictions(table, (name,), facts, estimate).checked().values(name)
 
     def score(
-        self, table: "TableSource", facts: Facts = (), estimate: bool = True, scores: bool = False
+        self, table: TableSource, facts: Facts = (), estimate: bool = True, scores: bool = False
     ) -> Any:
         """Each goal's value, status and deciding rule; with `scores`, each class's score too.
 
@@ -120,12 +122,12 @@ class KnowledgeBase:
 
     def predictions(
         self,
-        table: "TableSource",
+        table: TableSource,
         goals: tuple[str, ...] = (),
         facts: Facts = (),
         estimate: bool = True,
         scores: bool = False,
-    ) -> "Predictions":
+    ) -> Predictions:
         """What `predict` and `score` are made from. It lists invalid rows rather than raising."""
         from expertshell.engine.predictions import Predictions
         from expertshell.engine.scoring import Scorer
@@ -135,9 +137,7 @@ class KnowledgeBase:
             self._scorers[goals] = Scorer(self.program, goals)
         return Predictions(self._scorers[goals], self._read(table), facts, estimate, scores)
 
-    def evaluate(
-        self, table: "TableSource", target: str | None = None, **options: Any
-    ) -> "Evaluation":
+    def evaluate(self, table: TableSource, target: str | None = None, **options: Any) -> Evaluation:
         """How well the rules give a column, by default the goal's.
 
         The options are `goal`, `positive`, `per_rule` and `suspects`.
@@ -147,7 +147,7 @@ class KnowledgeBase:
         check_keywords("evaluate", evaluate_base, options)
         return _noted(evaluate_base(self._base, self._read(table), target, **options))
 
-    def check(self, *, time_limit: float = TIME_LIMIT, top: int = TOP) -> "Check":
+    def check(self, *, time_limit: float = TIME_LIMIT, top: int = TOP) -> Check:
         """The conflicts and gaps in the rules, each with a case, and the knowledge that is idle.
 
         `time_limit` is in seconds, and `top` the most findings listed of each kind.
@@ -158,13 +158,13 @@ class KnowledgeBase:
 
     def diff(
         self,
-        other: "KnowledgeBase | PathLike",
-        table: "TableSource" = None,
+        other: KnowledgeBase | PathLike,
+        table: TableSource = None,
         *,
         facts: Facts = (),
         time_limit: float = TIME_LIMIT,
         top: int = TOP,
-    ) -> "Difference":
+    ) -> Difference:
         """Whether two bases decide alike and, given a table, which of its rows change.
 
         `facts` go with the table's rows. The other options are those of `check`.
@@ -175,7 +175,7 @@ class KnowledgeBase:
         new = other if isinstance(other, KnowledgeBase) else load(other)
         return diff(self.program, new.program, rows, time_limit=time_limit, top=top, facts=facts)
 
-    def test(self, cases: PathLike | None = None) -> "Trial":
+    def test(self, cases: PathLike | None = None) -> Trial:
         """Run a file of test cases, by default the one beside the rules."""
         from expertshell.reports.trial import try_cases
 
@@ -192,7 +192,7 @@ class KnowledgeBase:
         check_keywords("show", draw, options)
         return draw(self._base, to, view, **options)
 
-    def page(self, table: "TableSource" = None, target: str | None = None, **options: Any) -> str:
+    def page(self, table: TableSource = None, target: str | None = None, **options: Any) -> str:
         """One HTML page for a reviewer: the rules, their picture, findings and scores.
 
         The options are `goal`, `positive`, `title`, `view`, `top` and `time_limit`.
@@ -207,7 +207,7 @@ class KnowledgeBase:
         """The base as text in another format. `sql` takes `dialect`, `table` and `columns`."""
         return write(self._base, to, **options)
 
-    def verify(self, to: str, rows: "TableSource" = None, **options: Any) -> "Verification":
+    def verify(self, to: str, rows: TableSource = None, **options: Any) -> Verification:
         """Run an export in its own engine, on these rows and at each threshold, and compare.
 
         The options are those of `export`, and `facts` to go with the rows.
@@ -241,10 +241,10 @@ class KnowledgeBase:
     def __hash__(self) -> int:
         return hash(self._base)
 
-    def __reduce__(self) -> tuple[type["KnowledgeBase"], tuple[RuleBase]]:
+    def __reduce__(self) -> tuple[type[KnowledgeBase], tuple[RuleBase]]:
         return KnowledgeBase, (self._base,)
 
-    def _read(self, table: "TableSource") -> "Table":
+    def _read(self, table: TableSource) -> Table:
         from expertshell.engine.predictions import words_of
         from expertshell.tables import read_table
 
@@ -276,7 +276,7 @@ def parse(text: str, name: str = "<text>") -> KnowledgeBase:
 
 
 def learn(
-    table: "TableSource", target: str | None = None, method: str | None = None, **options: Any
+    table: TableSource, target: str | None = None, method: str | None = None, **options: Any
 ) -> KnowledgeBase:
     """Learn rules that give the target column from the others. What was left out is warned of.
 
@@ -295,8 +295,8 @@ def learn(
 
 
 def evaluate(
-    table: "TableSource", target: str, method: str | Sequence[str] | None = None, **options: Any
-) -> "Evaluation":
+    table: TableSource, target: str, method: str | Sequence[str] | None = None, **options: Any
+) -> Evaluation:
     """Measure one or several methods on rows that they did not learn from.
 
     Beside the learners' options it takes `folds` or `holdout`, `positive`, `per_rule`, `suspects`,
@@ -314,7 +314,7 @@ def _starting_base(start: Any) -> Any:
     return start.base if isinstance(start, KnowledgeBase) else start
 
 
-def _noted(evaluation: "Evaluation") -> "Evaluation":
+def _noted(evaluation: Evaluation) -> Evaluation:
     for note in evaluation.notes:
         warnings.warn(note, Notice, stacklevel=3)
     return evaluation
@@ -324,7 +324,7 @@ def from_sklearn(
     model: Any,
     inputs: Sequence[str] | None = None,
     goal: str | None = None,
-    table: "TableSource" = None,
+    table: TableSource = None,
 ) -> KnowledgeBase:
     """A fitted tree or forest, as rules that predict exactly as it does.
 

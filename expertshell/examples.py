@@ -4,7 +4,7 @@ import os
 import re
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from expertshell.files import PathLike, read_text
 from expertshell.model.errors import FileError
@@ -17,8 +17,6 @@ BASES = (".rules", ".yaml")
 TABLES = (".csv",)
 SCENES = (".scenes",)  # not a suffix: a file of scenes is YAML, as a tree is
 CASES = (".cases.yaml", ".cases.yml")
-
-Source = TypeVar("Source")
 
 
 def bundled(suffixes: tuple[str, ...] = BASES + TABLES + SCENES) -> list[Path]:
@@ -53,7 +51,7 @@ def locate_base(name: PathLike) -> PathLike:
     return _locate(name, BASES)
 
 
-def locate_table(source: Source) -> "Source | PathLike | Table":
+def locate_table[Source](source: Source) -> Source | PathLike | Table:
     """A file of test cases is read at once, for it is no table until it is."""
     if not isinstance(source, str | os.PathLike):
         return source

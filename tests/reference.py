@@ -60,7 +60,7 @@ def evaluate(base, case):
                 operands = [value_of(operand) for operand in operands]
                 try:
                     result = None if None in operands else COMPUTE[name](*operands)
-                except (ArithmeticError, ValueError):
+                except ArithmeticError, ValueError:
                     return None
                 return None if result is None or math.isinf(result) else result
         return truth(node)

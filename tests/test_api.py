@@ -1,5 +1,7 @@
 """What the calls of a knowledge base refuse, and how they cite files."""
 
+import inspect
+
 import pytest
 
 import expertshell
@@ -29,3 +31,11 @@ def test_why_not_tells_an_estimate_from_a_decision():
     kb = expertshell.parse("IF x THEN y = a SUPPORT {a: 9}  IF ¬x THEN y = b SUPPORT {b: 1}")
     assert str(kb.run().why_not("y", "a")).startswith("y is only estimated to be a\n")
     assert str(kb.run({"x": True}).why_not("y", "a")).startswith("y is a\n")
+
+
+@pytest.mark.parametrize("name", expertshell.__all__)
+def test_every_public_signature_can_be_inspected(name):
+    found = getattr(expertshell, name)
+    members = list(vars(found).values()) if inspect.isclass(found) else [found]
+    for function in filter(inspect.isfunction, members):
+        assert str(inspect.signature(function)).startswith("(")

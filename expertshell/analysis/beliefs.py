@@ -43,7 +43,7 @@ class Bounds(NamedTuple):
     low: Any
     high: Any
 
-    def negated(self) -> "Bounds":
+    def negated(self) -> Bounds:
         return Bounds(-self.high, -self.low)
 
 
@@ -56,7 +56,7 @@ def _factor(weight: float) -> float:
 
 
 class Beliefs:
-    def __init__(self, encoding: "Encoding", step: Certainty) -> None:
+    def __init__(self, encoding: Encoding, step: Certainty) -> None:
         self._encoding = encoding
         self._context = encoding.space.context
         self._attribute = step.attribute

@@ -33,7 +33,7 @@ class Clock:
         return left
 
     @contextmanager
-    def running(self) -> Iterator["Clock"]:
+    def running(self) -> Iterator[Clock]:
         """Ctrl-C is put off while a library runs: raised in z3's destructors, it is lost."""
         is_main = threading.current_thread() is threading.main_thread()
         with ExitStack() as stack:

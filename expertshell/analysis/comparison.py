@@ -1,13 +1,13 @@
 """What `diff` found, as records and as text."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from expertshell.analysis.witnesses import Case, in_json, typed
 from expertshell.model.names import counted, listing
 from expertshell.model.values import Value
 
-Kind: TypeAlias = Literal["decision", "estimate", "facts", "input", "goal", "not_analysed"]
+type Kind = Literal["decision", "estimate", "facts", "input", "goal", "not_analysed"]
 
 _GROUPS_SHOWN = 20
 

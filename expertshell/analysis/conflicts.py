@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations
-from typing import TypeAlias
 
 from expertshell.analysis.clock import UnsureError
 from expertshell.analysis.encoding import Encoding
@@ -26,8 +25,8 @@ from expertshell.model.values import Value
 
 _MANY_RULES = 500
 
-_Claims: TypeAlias = dict[int, set[Value | None]]  # by position
-_Party: TypeAlias = tuple[int, ...]  # the positions of two rules, or of one with several values
+type _Claims = dict[int, set[Value | None]]  # by position
+type _Party = tuple[int, ...]  # the positions of two rules, or of one with several values
 
 
 def find_conflicts(inquiry: Inquiry, name: str) -> None:

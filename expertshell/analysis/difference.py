@@ -40,7 +40,7 @@ __all__ = ["Change", "ChangedRow", "Difference", "diff"]
 def diff(
     first: Program,
     second: Program,
-    table: "Table | None" = None,
+    table: Table | None = None,
     *,
     time_limit: float = TIME_LIMIT,
     top: int = TOP,

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from expertshell.analysis.witnesses import Case, in_json
 from expertshell.model.errors import Span
 from expertshell.model.names import counted, listing
 
-Kind: TypeAlias = Literal[
+type Kind = Literal[
     "conflict",
     "gap",
     "voter_conflict",

@@ -1,6 +1,6 @@
 """Gaps: complete cases that a goal's rules leave open. Each is traced to where it begins."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from expertshell.analysis.encoding import Encoding
 from expertshell.analysis.inquiry import Inquiry
@@ -19,7 +19,7 @@ from expertshell.model.dependencies import ancestry
 
 _FEW_RULES = 30
 
-_Tests: TypeAlias = tuple[Condition, ...]
+type _Tests = tuple[Condition, ...]
 
 
 class _Gap(NamedTuple):

@@ -59,7 +59,7 @@ class Landmarks:
                     self.other_nodes.append(node)
 
     @classmethod
-    def of(cls, *bases: RuleBase) -> "Landmarks":
+    def of(cls, *bases: RuleBase) -> Landmarks:
         return cls(node for base in bases for name in base.reads for node in base.nodes_of(name))
 
     def around(self, attribute: Attribute) -> list[Value]:

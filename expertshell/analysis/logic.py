@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from datetime import date
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import z3
 
 from expertshell.model.values import Value
 
-Formula: TypeAlias = Any  # a bool, or a Boolean term of z3
+type Formula = Any  # a bool, or a Boolean term of z3
 
 
 def every(parts: Iterable[Formula]) -> Formula:
@@ -95,13 +95,13 @@ class Truth(NamedTuple):
     possible: Formula
 
     @classmethod
-    def of(cls, holds: Formula, known: Formula = True) -> "Truth":
+    def of(cls, holds: Formula, known: Formula = True) -> Truth:
         if known is True:
             return cls(holds, holds)
         return cls(both(known, holds), implies(known, holds))
 
     @classmethod
-    def quorum(cls, count: int, parts: list["Truth"]) -> "Truth":
+    def quorum(cls, count: int, parts: list[Truth]) -> Truth:
         true = at_least(count, (part.true for part in parts))
         if all(part.true is part.possible for part in parts):
             return cls(true, true)
@@ -115,11 +115,11 @@ class Truth(NamedTuple):
     def unknown(self) -> Formula:
         return self.true is not self.possible and both(self.possible, negation(self.true))
 
-    def negated(self) -> "Truth":
+    def negated(self) -> Truth:
         false = self.false
         return Truth(false, false if self.true is self.possible else negation(self.true))
 
-    def differs(self, other: "Truth") -> Formula:
+    def differs(self, other: Truth) -> Formula:
         return either(differ(self.true, other.true), differ(self.possible, other.possible))
 
 
@@ -145,7 +145,7 @@ class Amount(NamedTuple):
         return both(self.known, self.term == numeral(value, self.term.ctx))
 
 
-Symbolic: TypeAlias = Word | Amount
+type Symbolic = Word | Amount
 
 
 def unlike(one: Symbolic, other: Symbolic) -> Formula:

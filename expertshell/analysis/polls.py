@@ -35,7 +35,7 @@ class Poll:
 
     conflict: Formula = False  # a voter whose rules disagree abstains
 
-    def __init__(self, encoding: "Encoding", election: Election) -> None:
+    def __init__(self, encoding: Encoding, election: Election) -> None:
         self._space = encoding.space
         self._election = election
         self._overlapping: dict[Contest, bool] = {}

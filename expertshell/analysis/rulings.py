@@ -80,7 +80,7 @@ class Standing(NamedTuple):
 class Contest:
     """The rules of one attribute or voter, from the strongest down; or all but some of them."""
 
-    def __init__(self, encoding: "Encoding", decision: Decision, without: int = 0) -> None:
+    def __init__(self, encoding: Encoding, decision: Decision, without: int = 0) -> None:
         self._encoding = encoding
         self.attribute = decision.attribute
         self._is_amount = isinstance(self.attribute.domain, Number | Date)

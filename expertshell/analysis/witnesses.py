@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any
 
 from expertshell.engine.evaluation import Evaluator
 from expertshell.engine.facts import Extension, FactSet
@@ -19,8 +19,8 @@ from expertshell.model.names import listing
 from expertshell.model.values import Value, show
 
 # Each input's answer, and each relation's list of facts. What is left out is "don't know".
-Case: TypeAlias = dict[str, Any]
-Confirm: TypeAlias = Callable[[Case], bool]
+type Case = dict[str, Any]
+type Confirm = Callable[[Case], bool]
 
 # In the place of an answer: whatever it is. What the engine decides then holds for every answer.
 WHATEVER = object()

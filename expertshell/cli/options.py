@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 from collections.abc import Callable, Container, Iterable, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,7 +20,7 @@ from expertshell.screen import say, tell
 if TYPE_CHECKING:
     from expertshell.tables import Table
 
-Command: TypeAlias = Callable[..., None]
+type Command = Callable[..., None]
 
 
 def option(form: str, summary: str, **limits: Any) -> Any:
@@ -114,7 +114,7 @@ def say_record(record: Any, as_json: bool) -> None:
         say(record)
 
 
-def given_table(name: str, reading: Mapping[str, Any], base: RuleBase) -> "Table":
+def given_table(name: str, reading: Mapping[str, Any], base: RuleBase) -> Table:
     """A table for these rules to decide."""
     from expertshell.engine.predictions import words_of
     from expertshell.tables import read_table

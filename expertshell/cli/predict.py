@@ -49,7 +49,7 @@ def predict(
     spare_sources(output, [str(source), locate_base(base)], facts)
     account = _Account()
 
-    def scored(batch: Table) -> tuple[Table, "pl.DataFrame"]:
+    def scored(batch: Table) -> tuple[Table, pl.DataFrame]:
         found = kb.predictions(batch, (), supplied, not no_estimate, scores)
         account.add(found)
         return batch, found.frame(batch.frame.columns)

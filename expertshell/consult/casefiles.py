@@ -33,7 +33,7 @@ class CaseFile:
     withdrawn: list[tuple[Any, ...]] = field(default_factory=list)
     setting: dict[str, Any] = field(default_factory=dict)  # the shell's: which rules were in use
 
-    def check(self, base: RuleBase) -> "CaseFile":
+    def check(self, base: RuleBase) -> CaseFile:
         """Raise, at its line, the first answer that does not fit; or if none is about the base."""
         if self.answers and not self.facts and not any(map(base.vocabulary.find, self.answers)):
             first = next(iter(self.answers))
@@ -110,7 +110,7 @@ def _document(source: Source) -> Any:
         ) from None
     except InputError as error:
         raise error.at(error.span or Span("")) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise LimitError("this is too deep or too long to be a case", span=Span("")) from None
 
 

@@ -35,7 +35,7 @@ class Question:
     cost: float
 
     @classmethod
-    def about(cls, attribute: Attribute) -> "Question":
+    def about(cls, attribute: Attribute) -> Question:
         text, domain = attribute.question or f"{attribute.name}?", attribute.domain
         return cls(attribute.name, text, estimates.classes(domain), domain, attribute.cost)
 
@@ -200,7 +200,7 @@ class Consultation:
         withdrawn = (*self.case.withdrawn, fact) if origin.span else self.case.withdrawn
         self.adopt(Case(self.case.answers, facts, withdrawn))
 
-    def _derive(self, case: Case, earlier: "_State | None") -> "_State":
+    def _derive(self, case: Case, earlier: _State | None) -> _State:
         program = self._program
         memory = program.recall(case.answers)
         memory.pending = frozenset(program.base.inputs.keys() - case.answers.keys())

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import date
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from expertshell.model.domains import whole_if_possible
 from expertshell.model.errors import Span
 from expertshell.model.names import counted
 from expertshell.model.values import Value, show
 
-Kind: TypeAlias = Literal[
+type Kind = Literal[
     "conclusion", "answer", "fact", "rule", "formula", "figure", "test", "voter", "question", "note"
 ]
 
@@ -24,7 +24,7 @@ class Explanation:
 
     kind: Kind
     text: str
-    children: tuple["Explanation", ...] = ()
+    children: tuple[Explanation, ...] = ()
     name: str | None = None  # the attribute, relation or voter
     value: Any = None
     status: str | None = None
@@ -34,9 +34,9 @@ class Explanation:
     source: Span | None = None
     because: str | None = None
     # Parts that lay too deep to be nested here. Each is marked "see below" where it belongs.
-    continued: tuple["Explanation", ...] = ()
+    continued: tuple[Explanation, ...] = ()
 
-    def walk(self) -> Iterator["Explanation"]:
+    def walk(self) -> Iterator[Explanation]:
         yield self
         for part in (*self.children, *self.continued):
             yield from part.walk()

@@ -1,7 +1,5 @@
 """The figures behind a test: what its arithmetic and its counts came to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """What an attribute's outcome rests on, under each policy."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 

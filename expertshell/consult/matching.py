@@ -1,7 +1,7 @@
 """Finding again the match that made a rule fire, or the nearest thing to one."""
 
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from expertshell.consult.summary import Findings
 from expertshell.engine.facts import Row
@@ -25,7 +25,7 @@ from expertshell.model.domains import same_symbol
 from expertshell.model.rules import Rule
 from expertshell.model.values import Value
 
-Bindings: TypeAlias = dict[Variable, Value]
+type Bindings = dict[Variable, Value]
 
 _PATIENCE = 100_000  # facts tried in the search for a nearer match
 

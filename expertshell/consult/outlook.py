@@ -6,7 +6,7 @@ answers still to come can bring that about. A test of what the user does not kno
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import prod
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from expertshell.engine import estimates
 from expertshell.engine.index import Interval, ValueSet, region
@@ -40,8 +40,8 @@ class Want(NamedTuple):
     only: frozenset[Any] | None = None
 
 
-Needs: TypeAlias = Mapping[Want, float]  # how likely each is to be needed
-Chances: TypeAlias = dict[Value | None, float]  # by value; None is a value not yet foreseeable
+type Needs = Mapping[Want, float]  # how likely each is to be needed
+type Chances = dict[Value | None, float]  # by value; None is a value not yet foreseeable
 
 
 class Prospect(NamedTuple):
@@ -50,7 +50,7 @@ class Prospect(NamedTuple):
     if_true: Needs
     if_false: Needs
 
-    def negated(self) -> "Prospect":
+    def negated(self) -> Prospect:
         return Prospect(self.false, self.true, self.if_false, self.if_true)
 
 

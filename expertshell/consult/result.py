@@ -1,5 +1,7 @@
 """What a run or a consultation found, and why."""
 
+from __future__ import annotations  # or `inspect.signature` looks for names that are not imported
+
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -83,7 +85,7 @@ class Result(Findings):
 
     def smallest_change(
         self, name: str, value: Any = True, fixed: str | Iterable[str] = (), time_limit: float = 10
-    ) -> "SmallestChange":
+    ) -> SmallestChange:
         """The fewest and smallest changes to the answers that would decide this value."""
         from expertshell.analysis.change import smallest_change
 
@@ -96,7 +98,7 @@ class Result(Findings):
         kept = self._inputs(fixed)
         return smallest_change(self.program, self.memory, name, wanted, kept, time_limit)
 
-    def remedy(self, name: str, *value: Any, fixed: Iterable[str] = ()) -> "SmallestChange | None":
+    def remedy(self, name: str, *value: Any, fixed: Iterable[str] = ()) -> SmallestChange | None:
         """The smallest change to go with `why_not`; None if it holds, or no answer bears on it."""
         name, base, kept = self._find(name), self.program.base, self._inputs(fixed)
         is_concluded = name in base.attribute and name not in base.inputs

@@ -71,7 +71,7 @@ def blaming(node: yaml.Node) -> Iterator[None]:
         raise error.at(error.span or at(node).error("").span) from None
 
 
-def _case(node: yaml.Node, number: int, merged: "_Merger") -> WrittenCase:
+def _case(node: yaml.Node, number: int, merged: _Merger) -> WrittenCase:
     if not isinstance(node, yaml.MappingNode):
         raise at(node).error("this is not a case", "Give it inputs: and expect:, as pairs.")
     own = yaml.MappingNode(node.tag, list(merged.pairs(node).values()), node.start_mark)

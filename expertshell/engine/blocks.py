@@ -7,7 +7,7 @@ form; any other is handed to the one-case evaluator, once for each distinct row.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,8 +36,8 @@ from expertshell.model.operations import COMPARATORS
 from expertshell.model.values import Value
 from expertshell.tables.column import MISSING, Column
 
-Array: TypeAlias = NDArray[Any]
-Bits: TypeAlias = NDArray[np.uint8]
+type Array = NDArray[Any]
+type Bits = NDArray[np.uint8]
 
 # Only what IEEE 754 defines exactly, so that a row and a block cannot differ in the last bit.
 _UFUNCS: dict[str, Any] = {
@@ -62,16 +62,16 @@ class Truths(NamedTuple):
     true: Bits
     possible: Bits
 
-    def __and__(self, other: "Truths") -> "Truths":
+    def __and__(self, other: Truths) -> Truths:
         true = self.true & other.true
         if self.true is self.possible and other.true is other.possible:
             return Truths(true, true)
         return Truths(true, self.possible & other.possible)
 
-    def __or__(self, other: "Truths") -> "Truths":
+    def __or__(self, other: Truths) -> Truths:
         return ~(~self & ~other)
 
-    def __invert__(self) -> "Truths":
+    def __invert__(self) -> Truths:
         true = ~self.possible
         return Truths(true, true if self.true is self.possible else ~self.true)
 
@@ -109,7 +109,7 @@ class Block:
             self._columns[name] = Column(np.ascontiguousarray(whole.data[self._rows]), whole.labels)
         return self._columns[name]
 
-    def take(self, rows: Array) -> "Block":
+    def take(self, rows: Array) -> Block:
         return Block(self._evaluator, self, rows, len(rows))  # type: ignore[arg-type]
 
     def constant(self, truth: bool) -> Truths:

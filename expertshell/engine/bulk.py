@@ -41,7 +41,7 @@ class Verdicts:
     rule: Array
     scores: Array | None = None  # rows × classes, if they were asked for
 
-    def __setitem__(self, rows: slice | Array, other: "Verdicts") -> None:
+    def __setitem__(self, rows: slice | Array, other: Verdicts) -> None:
         self.status[rows], self.value[rows], self.rule[rows] = other.status, other.value, other.rule
         if self.scores is not None:
             self.scores[rows] = other.scores
@@ -56,7 +56,7 @@ class _Standing(NamedTuple):
 
 def likeliest(scores: Array) -> Array:
     """For each row, the first class that ties with the best."""
-    return np.argmax(scores >= scores.max(1, keepdims=True) - estimates.TIE, axis=1)  # type: ignore[no-any-return]
+    return np.argmax(scores >= scores.max(1, keepdims=True) - estimates.TIE, axis=1)
 
 
 class BulkDecision:
@@ -252,4 +252,5 @@ def numbers_within(block: Block, expression: Expression, domain: Domain) -> Arra
 
 def normalised(totals: Array) -> Array:
     whole = totals.sum(1, keepdims=True)
-    return totals / np.where(whole == 0, 1, whole)
+    shares: Array = totals / np.where(whole == 0, 1, whole)
+    return shares

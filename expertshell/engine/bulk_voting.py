@@ -122,7 +122,7 @@ class BulkElection:
                 gains = prospects[:, [rival]] - self._by_shares * prospects[:, leader[rows]]
                 gains *= leader[rows] != rival
                 leads[rows, rival] += (gains * in_play[:, rows]).max(0, initial=0)
-        return firm.any(1) & (likeliest(leads / sum(self._weights)) == leader)  # type: ignore[no-any-return]
+        return firm.any(1) & (likeliest(leads / sum(self._weights)) == leader)
 
     def _blank(self, block: Block) -> Array:
         """For each row the weight cast for each class, or the weight and the weighted sum."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 from expertshell.model.base import RuleBase
 from expertshell.model.domains import Choice, Number
@@ -11,7 +11,7 @@ from expertshell.model.names import misspelling_of
 from expertshell.model.rules import Attribute
 from expertshell.model.values import Value, show
 
-Answer: TypeAlias = Value | dict[Value, float] | None
+type Answer = Value | dict[Value, float] | None
 
 
 def read_answer(attribute: Attribute, raw: object) -> Answer:
@@ -60,7 +60,7 @@ def plain_reader(base: RuleBase, keys: Mapping[str, str]) -> Callable[[Any], dic
                 values[name] = raw = read(values[name])
                 if raw is None:
                     return None
-        except (InputError, KeyError, AttributeError, TypeError):
+        except InputError, KeyError, AttributeError, TypeError:
             return None
         return values if total - total == 0.0 else None
 

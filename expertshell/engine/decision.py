@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import TypeAlias
 
 from expertshell.engine import estimates
 from expertshell.engine.evaluation import Evaluator, Test
@@ -17,8 +16,8 @@ from expertshell.model.errors import InputError
 from expertshell.model.rules import Assignment, Attribute, Policy, Rule
 from expertshell.model.values import Value
 
-_Verdict: TypeAlias = tuple[int, Outcome, Value | None]
-Conclude: TypeAlias = Callable[[Memory], set[Value | None]]
+type _Verdict = tuple[int, Outcome, Value | None]
+type Conclude = Callable[[Memory], set[Value | None]]
 
 
 class Decision:

@@ -5,7 +5,7 @@ A closure takes the memory, and the row of values that the variables in its scop
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from expertshell.engine.facts import Row
 from expertshell.engine.joins import Join, Scope
@@ -39,8 +39,8 @@ from expertshell.model.names import fold, listing
 from expertshell.model.operations import COMPARATORS, OPERATIONS
 from expertshell.model.values import show
 
-Test: TypeAlias = Callable[[Memory, Row], Truth]
-Term: TypeAlias = Callable[[Memory, Row], Any]
+type Test = Callable[[Memory, Row], Truth]
+type Term = Callable[[Memory, Row], Any]
 
 
 class Evaluator:
@@ -212,7 +212,7 @@ def _operation(operator: str, operands: list[Term]) -> Term:
         values = [operand(memory, row) for operand in operands]
         try:
             return None if None in values else apply(*values)
-        except (TypeError, AttributeError):
+        except TypeError, AttributeError:
             raise _misfit(operator, values) from None
 
     return value

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from expertshell.model.errors import Span
 from expertshell.model.rules import Rule
 
-Row: TypeAlias = tuple[Any, ...]
-Index: TypeAlias = dict[Any, list[Row]]
+type Row = tuple[Any, ...]
+type Index = dict[Any, list[Row]]
 
 
 class Origin(NamedTuple):
@@ -59,7 +59,7 @@ class Extension(NamedTuple):
     open_rules: tuple[Rule, ...] = ()
 
     @classmethod
-    def of(cls, facts: FactSet) -> "Extension":
+    def of(cls, facts: FactSet) -> Extension:
         return cls(facts, facts)
 
     @property

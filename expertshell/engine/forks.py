@@ -7,7 +7,7 @@ level. The tree is rebuilt from the rules alone: their order does not matter, no
 from datetime import date
 from itertools import accumulate
 from math import inf
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from expertshell.engine import estimates
 from expertshell.engine.decision import Decision
@@ -43,7 +43,7 @@ class _Parting(NamedTuple):
     right: list[int]
 
 
-_Box: TypeAlias = dict[str, Any]  # where the rows at a node lie, on each axis that was tested
+type _Box = dict[str, Any]  # where the rows at a node lie, on each axis that was tested
 
 
 class _NumberAxis:

@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from functools import cached_property, reduce
 from itertools import accumulate
 from operator import or_
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from expertshell.model.base import RuleBase
 from expertshell.model.conditions import (
@@ -46,7 +46,7 @@ class Interval(NamedTuple):
             self.stop is None or value < self.stop
         )
 
-    def meet(self, other: "Interval") -> "Interval":
+    def meet(self, other: Interval) -> Interval:
         (start, stop), (later, sooner) = self, other
         return Interval(
             later if start is None or (later is not None and later > start) else start,
@@ -63,7 +63,7 @@ class ValueSet(NamedTuple):
     def admits(self, value: Any) -> bool:
         return (value in self.values) != self.excluded
 
-    def meet(self, other: "ValueSet") -> "ValueSet":
+    def meet(self, other: ValueSet) -> ValueSet:
         if self.excluded and other.excluded:
             return ValueSet(self.values | other.values, True)
         if self.excluded:
@@ -73,8 +73,8 @@ class ValueSet(NamedTuple):
         )
 
 
-Region: TypeAlias = tuple[str, Interval | ValueSet]
-Regions: TypeAlias = dict[str, dict[int, Interval | ValueSet]]
+type Region = tuple[str, Interval | ValueSet]
+type Regions = dict[str, dict[int, Interval | ValueSet]]
 
 
 def bit_set(positions: Iterable[int]) -> int:
@@ -238,7 +238,7 @@ class _Page:
         for name, cuts, allowed, testing in self._ranges:
             try:  # costs nothing while the value is there
                 possible &= allowed[bisect_right(cuts, values[name])]
-            except (KeyError, TypeError):
+            except KeyError, TypeError:
                 unsure |= testing
         for name, by_value, by_default, testing in self._choices:
             if (value := values.get(name)) is None:

@@ -3,13 +3,11 @@
 A row holds the facts matched so far, end to end. A scope says which variable each place binds.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, islice
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from expertshell.engine.facts import FactSet, Row
 from expertshell.engine.memory import Memory, Truth
@@ -42,7 +40,7 @@ if TYPE_CHECKING:
 
 MAX_LISTED = 10_000_000
 
-Scope: TypeAlias = tuple[Variable | None, ...]
+type Scope = tuple[Variable | None, ...]
 
 
 @dataclass
@@ -65,7 +63,7 @@ class Search:
         self.doubted = self.lost = True
 
 
-Stage: TypeAlias = Callable[[Iterable[Row], Search], Iterable[Row]]
+type Stage = Callable[[Iterable[Row], Search], Iterable[Row]]
 
 
 class _Lookup(NamedTuple):

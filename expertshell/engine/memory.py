@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, cast
 
 from expertshell.engine.facts import Extension
 from expertshell.model.domains import as_symbol
@@ -11,7 +11,7 @@ from expertshell.model.names import fold
 from expertshell.model.rules import Rule
 from expertshell.model.values import Value
 
-Truth: TypeAlias = bool | None  # Kleene's three values; None is unknown
+type Truth = bool | None  # Kleene's three values; None is unknown
 
 
 class Status(StrEnum):

@@ -50,7 +50,7 @@ class Predictions:
             if not estimate:
                 withhold(verdicts, verdicts.status == ESTIMATED)
 
-    def checked(self) -> "Predictions":
+    def checked(self) -> Predictions:
         """Raise the first fault, and warn of what was left out or counted as unknown."""
         if self.faults:
             raise self.faults[min(self.faults)]
@@ -64,11 +64,11 @@ class Predictions:
         if labels is None:
             is_date = isinstance(self._base.attribute[goal].domain, Date)
             return (verdicts.value - _EPOCH).astype("datetime64[D]") if is_date else verdicts.value
-        if _kind(labels) is not str and not (verdicts.value == MISSING).any():
-            return np.array(labels).take(verdicts.value)
-        return np.array([*labels, None], object).take(verdicts.value)
+        is_plain = _kind(labels) is not str and not (verdicts.value == MISSING).any()
+        listed: Array = np.array(labels) if is_plain else np.array([*labels, None], object)
+        return listed.take(verdicts.value)
 
-    def frame(self, taken: Iterable[str] = ()) -> "pl.DataFrame":
+    def frame(self, taken: Iterable[str] = ()) -> pl.DataFrame:
         """`goal`, `goal_status` and `goal_rule` for each goal, under names that are not taken."""
         import polars as pl
 
@@ -79,7 +79,7 @@ class Predictions:
                 columns[unused(name, [*given, *columns], "_predicted")] = column
         return pl.DataFrame(columns)
 
-    def _columns(self, goal: str, scored: Scored) -> dict[str, "pl.Series"]:
+    def _columns(self, goal: str, scored: Scored) -> dict[str, pl.Series]:
         import polars as pl
 
         verdicts, labels = scored

@@ -7,7 +7,7 @@ outlive its support, and no result depends on the order of the answers.
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from expertshell.engine.cases import (
     Answer,
@@ -32,7 +32,7 @@ from expertshell.model.errors import InputError, Notice
 from expertshell.model.rules import Attribute, Policy, Role
 from expertshell.model.values import Value
 
-Step: TypeAlias = Decision | Formula | Certainty | Election | Stratum
+type Step = Decision | Formula | Certainty | Election | Stratum
 
 _COLD_RUNS = 500
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from expertshell.model.domains import Date, Number
 from expertshell.model.values import Value
 from expertshell.tables.column import MISSING, Column
 
-BulkStep: TypeAlias = BulkDecision | BulkElection | BulkFormula
+type BulkStep = BulkDecision | BulkElection | BulkFormula
 
 # A block's float64 column fits the second-level cache, and NumPy's cost per call is spread thin.
 _BLOCK = 1 << 16
@@ -162,11 +162,12 @@ class _Collector:
 
 
 def _joined(parts: list[Verdicts]) -> Verdicts:
+    scores = [part.scores for part in parts if part.scores is not None]
     return Verdicts(
         np.concatenate([part.status for part in parts]),
         np.concatenate([part.value for part in parts]),
         np.concatenate([part.rule for part in parts]),
-        None if parts[0].scores is None else np.concatenate([part.scores for part in parts]),
+        np.concatenate(scores) if scores else None,
     )
 
 

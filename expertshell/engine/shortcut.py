@@ -40,7 +40,7 @@ def quickest_firing(steps: Sequence[Firing], keys: Mapping[str, str]) -> Callabl
                         name, cut, left, right = left[values[name]]
                     else:
                         name, cut, left, right = right if values[name] >= cut else left
-            except (KeyError, TypeError):  # an unknown or unlisted value
+            except KeyError, TypeError:  # an unknown or unlisted value
                 left = None
             if left is None:
                 fire_step(memory)

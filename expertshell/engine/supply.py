@@ -8,7 +8,7 @@ import os
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from expertshell.engine.facts import Row
 from expertshell.model.base import RuleBase
@@ -20,9 +20,9 @@ from expertshell.model.rules import Place, Relation
 from expertshell.model.values import Value
 
 # Tuples that start with their relation's name, or bundles; or each relation's name and its rows.
-Facts: TypeAlias = Iterable[Sequence[Any]] | Mapping[str, Any]
+type Facts = Iterable[Sequence[Any]] | Mapping[str, Any]
 # For each folded word its one spelling; for a number or a date that came as text, that text.
-Spellings: TypeAlias = dict[Value, str]
+type Spellings = dict[Value, str]
 
 
 class Bundle(NamedTuple):

@@ -117,7 +117,7 @@ class Election:
     def _winner(self, ballots: list[Ballot]) -> Value | None:
         if self.classes:
             return estimates.likeliest(self.tally(ballots))
-        # Added one by one, as in bulk and in scikit-learn: from Python 3.12 `sum` rounds otherwise.
+        # Added one by one, as in bulk and in scikit-learn: `sum` rounds otherwise.
         whole = total = 0.0
         for ballot in ballots:
             if isinstance(value := ballot.outcome.value, int | float):

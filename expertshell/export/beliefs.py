@@ -1,7 +1,6 @@
 """A premise in the form that certainty factors weigh: each ¬ is moved in to a test."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from expertshell.engine.estimates import classes
 from expertshell.engine.index import ValueSet, region
@@ -33,10 +32,10 @@ class Quorum:
     """The certainty of the part that is so many places from the most certain."""
 
     count: int
-    parts: tuple["Premise", ...]
+    parts: tuple[Premise, ...]
 
 
-Premise: TypeAlias = Crisp | Believed | Quorum
+type Premise = Crisp | Believed | Quorum
 
 
 def is_graded(base: RuleBase, condition: Condition) -> bool:

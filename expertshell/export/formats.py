@@ -1,5 +1,6 @@
 """The formats that a base can be written in. Only the one asked for is imported."""
 
+import annotationlib
 import inspect
 from collections.abc import Callable, Iterable
 from importlib import import_module
@@ -59,7 +60,8 @@ def write(base: RuleBase, to: str, **options: Any) -> str:
 
 def check_keywords(owner: str, function: Callable[..., Any], options: Iterable[str]) -> None:
     """A function's options are its keyword-only parameters."""
-    taken = inspect.getfullargspec(function).kwonlyargs
+    signature = inspect.signature(function, annotation_format=annotationlib.Format.STRING)
+    taken = [x.name for x in signature.parameters.values() if x.kind is x.KEYWORD_ONLY]
     for name in options:
         if name not in taken:
             hint = f"It takes {listing(taken, 'and')}." if taken else "Leave it out."

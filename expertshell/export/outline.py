@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from expertshell.engine.certainty import Certainty
 from expertshell.engine.decision import Decision, Formula
@@ -22,7 +22,7 @@ from expertshell.model.errors import ExportError
 from expertshell.model.names import unused
 from expertshell.model.rules import Attribute, Rule
 
-Step: TypeAlias = Decision | Formula | Certainty | Election
+type Step = Decision | Formula | Certainty | Election
 
 
 class Ranked(NamedTuple):

@@ -8,7 +8,7 @@ import math
 import random
 from collections.abc import Iterator
 from datetime import date
-from typing import Any, TypeAlias
+from typing import Any
 
 from expertshell.engine.decision import within
 from expertshell.engine.memory import Memory
@@ -36,7 +36,7 @@ from expertshell.model.domains import Anything, Boolean, Choice, Date, Number, U
 from expertshell.model.rules import Attribute
 from expertshell.model.values import Value
 
-Case: TypeAlias = dict[str, Any]
+type Case = dict[str, Any]
 
 _ATTEMPTS = 4
 _DEPTH = 8  # how far a chain of rules is followed back

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from expertshell.export.grid import cell_text, row_of, value_text
 from expertshell.language.printer import Printer, fact_text, literal, type_text
@@ -13,7 +13,7 @@ from expertshell.model.domains import Choice
 from expertshell.model.rules import Attribute, Policy, Role, Rule
 from expertshell.screen import printable
 
-Line: TypeAlias = dict[str, str]  # by heading
+type Line = dict[str, str]  # by heading
 
 # The columns before those that test an attribute, and after them.
 _BEFORE = ("Decides", "Role", "Type", "Policy", "Voter", "Weight", "Rule", "Priority")

@@ -110,7 +110,7 @@ class Sample(NamedTuple):
 
 
 def verify(
-    program: Program, to: str, rows: "Table | None" = None, /, facts: Facts = (), **options: Any
+    program: Program, to: str, rows: Table | None = None, /, facts: Facts = (), **options: Any
 ) -> Verification:
     """Compare on a table's rows and on cases at each threshold, each with these facts."""
     base, text = program.base, write(program.base, to, **options)
@@ -190,7 +190,7 @@ def _is_same(expected: Any, found: Any) -> bool:
     return bool(expected == found) and isinstance(expected, bool) == isinstance(found, bool)
 
 
-def _table_samples(base: RuleBase, table: "Table", as_written: bool) -> Iterator[Sample]:
+def _table_samples(base: RuleBase, table: Table, as_written: bool) -> Iterator[Sample]:
     """An export that reads cells gets them as written; any other, the valid rows' values."""
     from expertshell.tables import encode
 
@@ -211,7 +211,7 @@ def _table_samples(base: RuleBase, table: "Table", as_written: bool) -> Iterator
             yield Sample(given, None if row in invalid else read, str(table.place(row)))
 
 
-def _decoded(column: "Column", is_date: bool) -> list[Any]:
+def _decoded(column: Column, is_date: bool) -> list[Any]:
     data = column.data.tolist()
     if column.labels is not None:
         labels = [*column.labels, None]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import reduce
 from operator import and_, or_
-from typing import Any, TypeAlias
+from typing import Any
 
 from expertshell.model.conditions import (
     And,
@@ -25,7 +25,7 @@ from expertshell.model.domains import Boolean, Choice, Unlisted
 from expertshell.model.names import fold
 from expertshell.model.values import Value, show
 
-Bounds: TypeAlias = list[tuple[Comparator, Value]]
+type Bounds = list[tuple[Comparator, Value]]
 
 
 class Values:
@@ -68,7 +68,8 @@ class Scale:
     def ranges(self, cells: int, within: int) -> Iterator[Bounds]:
         """A bound that an earlier fork has set is left out, so that it is edited in one place."""
         for run in _runs(cells):
-            first, last, bounds = run[0], run[-1], Bounds()
+            first, last = run[0], run[-1]
+            bounds: Bounds = []
             if first == last and first % 2:
                 yield [("=", self.points[first // 2])]
                 continue

@@ -7,7 +7,7 @@ nothing else, so it is true, false or unknown just when the rule is.
 
 from functools import reduce
 from operator import or_
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 from expertshell.language.cells import Bounds, Scale, Values, cells_of, comparisons
 from expertshell.language.trees import MAX_DEPTH, MAX_PATHS
@@ -27,9 +27,9 @@ from expertshell.model.names import fold, listing
 from expertshell.model.rules import Attribute, Policy, Role, Rule
 from expertshell.model.values import Value
 
-Region: TypeAlias = dict[Node, int]  # for each subject tested, the cells allowed, as bits
-Key: TypeAlias = tuple[Value, ...] | list[Bounds] | None  # values, ranges, or all the rest
-Tree: TypeAlias = "Ask | Check | Rule"
+type Region = dict[Node, int]  # for each subject tested, the cells allowed, as bits
+type Key = tuple[Value, ...] | list[Bounds] | None  # values, ranges, or all the rest
+type Tree = Ask | Check | Rule
 
 _YES, _NO = 1, 2  # the cells of a subject that is itself a condition
 _LONG_LIST = 6  # a branch with more values than this may become `otherwise`

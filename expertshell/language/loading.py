@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
 
 from expertshell.files import read_text
 from expertshell.language.assembly import assemble
@@ -18,7 +17,7 @@ MAX_RULES = 1_000_000
 TREE_SUFFIXES = (".yaml", ".yml")
 JSON_SUFFIX = ".json"
 
-_Parse: TypeAlias = Callable[[Source], list[Statement]]
+type _Parse = Callable[[Source], list[Statement]]
 
 
 @without_collection()

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, groupby
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from expertshell.language.syntax import Phrase, Source, Statement, parse_phrases, parse_statements
 from expertshell.model.conditions import (
@@ -40,7 +40,7 @@ _LIMITS = re.compile(
 _COUNT = re.compile(rf'([\w.-]+|"[^"\\]*"): ({_NUMBER})')
 _SUPPORT = re.compile(rf"(?:(?!(?i:mean):){_COUNT.pattern}(?:, (?!}})|(?=}})))+}}")
 
-_Form: TypeAlias = tuple[object, tuple[str, ...]]  # all of a text but its numbers, and those
+type _Form = tuple[object, tuple[str, ...]]  # all of a text but its numbers, and those
 
 
 class Doubt(Exception):  # noqa: N818
@@ -68,7 +68,7 @@ class _PlainRule(NamedTuple):
 class Run(NamedTuple):
     """Plain rules in a row, and the test and ending of each stencil that they are first to need."""
 
-    sheet: "Sheet"
+    sheet: Sheet
     rules: list[_PlainRule]
     stencils: list[tuple[str, str]]
 

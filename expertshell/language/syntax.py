@@ -1,7 +1,5 @@
 """Text to phrases: the syntax tree, before any word has been given a meaning."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager

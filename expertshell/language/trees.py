@@ -34,7 +34,7 @@ class _Fork(NamedTuple):
     subject: Phrase  # the name asked, or the condition tested
     is_test: bool
     keys: list[Key]
-    subtrees: list["_Fork | _Leaf"]
+    subtrees: list[_Fork | _Leaf]
     paths: int
     depth: int
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,7 @@ from expertshell.tables import MISSING, Column, Table, infer_choice
 MAX_CLASSES = 1000
 MAX_ANSWER = 1e150  # its square must still be a float
 
-Task: TypeAlias = Literal["classes", "numbers"]
+type Task = Literal["classes", "numbers"]
 
 
 class ColumnUse(NamedTuple):
@@ -65,7 +65,7 @@ class Examples:
     def task(self) -> Task:
         return "classes" if self.labels else "numbers"
 
-    def part(self, rows: Ints) -> "Examples":
+    def part(self, rows: Ints) -> Examples:
         inputs, table = self.inputs.take(rows), self.table.take(rows)
         return replace(self, inputs=inputs, answers=self.answers[rows], table=table)
 

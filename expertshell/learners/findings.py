@@ -18,6 +18,6 @@ class Report(Protocol):
 
 class Findings(NamedTuple):
     base: RuleBase
-    working: "Working | Trace | None" = None
+    working: Working | Trace | None = None
     report: Report | None = None
     notes: Sequence[str] = ()  # what the user must be told

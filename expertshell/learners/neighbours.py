@@ -53,4 +53,5 @@ def _distances(feature: Feature, cells: Ints, others: Ints) -> tuple[Ints, Ints]
         for x in (cells, others)
     )
     values, places = np.unique(cells, return_inverse=True)
-    return places, np.minimum(np.abs(values[:, None] - others), _FAR).astype(np.uint8)
+    apart: Ints = np.abs(values[:, None] - others)
+    return places, apart.clip(max=_FAR).astype(np.uint8)

@@ -109,7 +109,8 @@ class Oracle:
             return self._from_column(answers.ravel().tolist())
         usual = sorted(self._classes.values)
         classes = getattr(reply, "columns", getattr(model, "classes_", usual))
-        return self._shares(answers, len(classes), decided) @ self._one_hot(list(classes))
+        shares: Floats = self._shares(answers, len(classes), decided) @ self._one_hot(list(classes))
+        return shares
 
     def _from_column(self, answers: list[Any]) -> Floats:
         """Classes or, where those mean no and yes, a sigmoid's probabilities of yes."""
@@ -127,7 +128,7 @@ class Oracle:
             raise InputError(f"the oracle returned {each} a row for {classes} classes", hint)
         try:
             shares = answers.astype(float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             shares = np.full(answers.shape, np.nan)
         if decided and np.isfinite(shares).all() and shares.min() < 0:  # logits: the largest wins
             return np.asarray(np.eye(classes)[shares.argmax(axis=1)])

@@ -1,9 +1,8 @@
 """Telling a caller how far long work has come."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
-Progress: TypeAlias = Callable[[int, int], None]  # is given how much is done, and of how much
+type Progress = Callable[[int, int], None]  # is given how much is done, and of how much
 
 WHOLE = 100
 

@@ -1,7 +1,6 @@
 """Putting a table in the terms of an expert's base: its names, types and spellings."""
 
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -25,7 +24,7 @@ from expertshell.model.values import Value, show
 from expertshell.tables import Table
 
 # The goal, the table's classes as it spells them, and notes for the user.
-Settled: TypeAlias = tuple[Attribute, tuple[Value, ...], list[str]]
+type Settled = tuple[Attribute, tuple[Value, ...], list[str]]
 
 
 def reconcile(base: RuleBase, examples: Examples) -> tuple[RuleBase, Examples]:

@@ -6,7 +6,6 @@ bound first. A variable that occurs only inside a negation or an aggregate is lo
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import TypeAlias
 
 from expertshell.model.conditions import (
     WILDCARD,
@@ -25,7 +24,7 @@ from expertshell.model.conditions import (
     walk,
 )
 
-Variables: TypeAlias = frozenset[Variable]
+type Variables = frozenset[Variable]
 NONE: Variables = frozenset()
 
 

@@ -4,16 +4,14 @@ These are the core forms. The language's other spellings reduce to them: a range
 comparisons, a bare yes/no name is `name = true`, and `IS UNKNOWN` is the negation of `Known`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Literal, TypeAlias, TypeVar, cast
+from typing import Any, Literal, cast
 
 from expertshell.model.values import Value
 
-Comparator: TypeAlias = Literal["=", "≠", "<", "≤", ">", "≥"]
+type Comparator = Literal["=", "≠", "<", "≤", ">", "≥"]
 
 # `a < b` is `b > a`, and it is false where `a ≥ b`.
 MIRRORED: dict[str, Comparator] = {"=": "=", "≠": "≠", "<": ">", "≤": "≥", ">": "<", "≥": "≤"}
@@ -107,12 +105,12 @@ class AtLeast:
     parts: tuple[Condition, ...]
 
 
-Expression: TypeAlias = Constant | Reference | Variable | Operation | Aggregate
-Test: TypeAlias = Comparison | Membership | Known | Pattern
-Condition: TypeAlias = Test | Not | And | Or | AtLeast
-Node: TypeAlias = Expression | Condition
+# Plain unions, since `isinstance` does not take a `type` alias.
+Expression = Constant | Reference | Variable | Operation | Aggregate
+Test = Comparison | Membership | Known | Pattern
+Condition = Test | Not | And | Or | AtLeast
+Node = Expression | Condition
 
-AnyNode = TypeVar("AnyNode", Expression, Condition)
 
 ALWAYS = And(())
 WILDCARD = Variable("_")
@@ -177,7 +175,7 @@ def walk(node: Node) -> Iterator[Node]:
         stack.extend(reversed(children(node)))
 
 
-def substitute(node: AnyNode, values: Mapping[Variable, Value]) -> AnyNode:
+def substitute[N: (Expression, Condition)](node: N, values: Mapping[Variable, Value]) -> N:
     """The node with constants in the place of these variables."""
 
     def replaced(part: Any) -> Any:
@@ -189,7 +187,7 @@ def substitute(node: AnyNode, values: Mapping[Variable, Value]) -> AnyNode:
             return type(part)(*(replaced(getattr(part, name)) for name in part.__slots__))
         return part
 
-    return cast(AnyNode, replaced(node))
+    return cast(N, replaced(node))
 
 
 def names_in(node: Node) -> list[str]:

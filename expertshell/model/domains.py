@@ -11,7 +11,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from functools import cached_property
 from numbers import Number as Numeric
-from typing import Any, TypeAlias
+from typing import Any
 
 from expertshell.model.errors import InputError
 from expertshell.model.names import Vocabulary, fold, listing, suggestion
@@ -211,7 +211,7 @@ class Choice:
         return listing(map(show, self.values))
 
 
-Domain: TypeAlias = Boolean | Number | Date | Text | Anything | Choice
+type Domain = Boolean | Number | Date | Text | Anything | Choice
 
 TYPE_NAMES: dict[str, Domain] = {
     "boolean": Boolean(),

@@ -26,7 +26,7 @@ class Function(NamedTuple):
         try:
             result: Value = self.compute(*operands)
             return result if isinstance(result, date) or math.isfinite(result) else None  # type: ignore[arg-type]
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             return None
 
 

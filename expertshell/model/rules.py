@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from expertshell.model.conditions import And, Condition, Expression, Node, Pattern, names_in
 from expertshell.model.domains import Anything, Domain
@@ -100,7 +100,7 @@ class MeanSupport:
         return ("n", self.weight), ("mean", self.mean)
 
 
-Support: TypeAlias = ClassSupport | MeanSupport
+type Support = ClassSupport | MeanSupport
 
 
 @dataclass(frozen=True, slots=True)

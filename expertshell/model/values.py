@@ -4,12 +4,12 @@ import math
 import re
 from contextlib import suppress
 from datetime import date, datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 from expertshell.model.errors import InputError
 from expertshell.model.names import fold
 
-Value: TypeAlias = bool | int | float | str | date
+Value = bool | int | float | str | date  # no `type` alias, which `isinstance` refuses
 
 TRUTH_WORDS = {
     **dict.fromkeys(["yes", "y", "true", "t"], True),

@@ -206,7 +206,7 @@ def _learn(bench: Workbench, argument: str) -> str:
     return _use_learned(bench, learn(table, *words[1:], **options), "row")
 
 
-def _use_learned(bench: Workbench, learned: "Learned", unit: str) -> str:
+def _use_learned(bench: Workbench, learned: Learned, unit: str) -> str:
     bench.use(Rules(text=str(KnowledgeBase(learned.base))))
     summary = f"Learned by {learned.method} from {counted(learned.rows, unit)}: {describe(bench)}"
     findings = [str(learned.working or ""), str(learned.report or "")]

@@ -76,7 +76,7 @@ def _files(typed: str) -> list[str]:
     folder = typed[: typed.rfind("/") + 1]
     try:
         entries = sorted(os.scandir(Path(folder or ".").expanduser()), key=lambda x: x.name)
-    except (OSError, RuntimeError, ValueError):
+    except OSError, RuntimeError, ValueError:
         return []
     return [folder + x.name + "/" * x.is_dir() for x in entries if not x.name.startswith(".")]
 

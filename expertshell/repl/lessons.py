@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self, TypeAlias
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -234,7 +234,7 @@ class SceneLesson:
         return SceneReader(self._known).read((fact, None) for fact in texts if fact)
 
 
-Lesson: TypeAlias = CaseLesson | SceneLesson
+type Lesson = CaseLesson | SceneLesson
 
 
 def _parted(text: str) -> str:

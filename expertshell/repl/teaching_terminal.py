@@ -33,7 +33,7 @@ def run_classroom(room: Classroom) -> None:
             is_warned = False
         except KeyboardInterrupt:
             continue
-        except (EOFError, Leave):
+        except EOFError, Leave:
             if is_warned or not room.is_unsaved:
                 return
             tell("The lesson is not saved. Type save FILE, or quit again to drop it.")

@@ -41,7 +41,7 @@ def run_terminal(bench: Workbench) -> None:
                 shell.handle(line)
         except KeyboardInterrupt:
             continue
-        except (EOFError, Leave):
+        except EOFError, Leave:
             break
     if bench.has_unsaved_rules:
         tell("note: the rules typed or learned here were not exported; the history has the lines")
@@ -128,6 +128,6 @@ def _history(shell: Shell) -> History:
         (folder / "expertshell").mkdir(parents=True, exist_ok=True)
         path = folder / "expertshell/history"
         os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return InMemoryHistory()
     return _DiscreetHistory(path, shell)

@@ -33,7 +33,7 @@ class Rules:
     typed: tuple[str, ...] = ()
 
     @classmethod
-    def of_file(cls, name: PathLike) -> "Rules":
+    def of_file(cls, name: PathLike) -> Rules:
         path = Path(locate_base(name))
         return cls(path, read_text(path))
 

@@ -31,7 +31,7 @@ def rule_figures(model: Model, cases: Cases) -> tuple[RuleFigures, ...]:
         size = len(base.rules) + 1
         decided, lost = (np.bincount(answers.rule, x, size).tolist() for x in (None, losses))
         for number, rule in rules.items():
-            rows = decided[number]
+            rows = int(decided[number])
             loss = lost[number] / rows if rows else None
             quality = (None if loss is None else 1 - loss, None) if cases.labels else (None, loss)
             text, coverage = printer.rule(rule), rows / len(cases.truth)

@@ -28,7 +28,7 @@ def picture_format(path: PathLike) -> str:
     return suffix[1:]
 
 
-def save_picture(evaluation: "Evaluation", path: PathLike) -> None:
+def save_picture(evaluation: Evaluation, path: PathLike) -> None:
     kind = picture_format(path)
     if not evaluation.trials[0].curve:
         raise InputError("there is no learning curve to draw", "Evaluate with curve=True.")
@@ -40,7 +40,7 @@ def save_picture(evaluation: "Evaluation", path: PathLike) -> None:
         _figure(evaluation).savefig(stream, format=kind, dpi=150, metadata={"Date": None})
 
 
-def _figure(evaluation: "Evaluation") -> "Figure":
+def _figure(evaluation: Evaluation) -> Figure:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 4.5), layout="constrained")

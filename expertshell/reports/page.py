@@ -43,7 +43,7 @@ class Picture(NamedTuple):
 
 def write_page(
     program: Program,
-    table: "Table | None" = None,
+    table: Table | None = None,
     target: str | None = None,
     *,
     goal: str | None = None,
@@ -83,8 +83,8 @@ def write_page(
 
 
 def _scorecard(
-    base: RuleBase, table: "Table | None", target: str | None, goal: str | None, positive: object
-) -> "Scorecard | None":
+    base: RuleBase, table: Table | None, target: str | None, goal: str | None, positive: object
+) -> Scorecard | None:
     if table is None:
         for name, value in {"target": target, "goal": goal, "positive": positive}.items():
             if value is not None:

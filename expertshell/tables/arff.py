@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import polars as pl
 
@@ -20,7 +20,7 @@ _WORD = re.compile(rf"{_QUOTED}|%.*|[^\s,%]+")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 # By the position of the attribute.
-_Row: TypeAlias = dict[int, str | None]
+type _Row = dict[int, str | None]
 
 
 class _Attribute(NamedTuple):

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from expertshell.model.values import Value, plain
 if TYPE_CHECKING:
     import polars as pl
 
-Rows: TypeAlias = NDArray[np.intp]
+type Rows = NDArray[np.intp]
 
 _COUNTABLE = 1 << 16
 
@@ -28,7 +28,7 @@ class Distinct:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Rows | slice) -> "Distinct":
+    def __getitem__(self, rows: Rows | slice) -> Distinct:
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         return Distinct([self.values[code] for code in used.tolist()], codes)
 
@@ -42,7 +42,7 @@ class Distinct:
 
 
 # An array holds numbers, truths or dates; a Polars series holds text.
-Cells: TypeAlias = "NDArray[Any] | pl.Series | Distinct"
+type Cells = NDArray[Any] | pl.Series | Distinct
 
 
 def library_of(thing: object) -> str:
@@ -87,7 +87,7 @@ def distinct(cells: Cells) -> Distinct:
     return Distinct(values.tolist(), codes)
 
 
-def to_series(column: Any) -> "pl.Series":
+def to_series(column: Any) -> pl.Series:
     """The column as its owner had it. Values of mixed types become text."""
     import polars as pl
 
@@ -100,7 +100,7 @@ def to_series(column: Any) -> "pl.Series":
     return series_of(list(column))
 
 
-def series_of(values: list[Any], kinds: set[type] | None = None) -> "pl.Series":
+def series_of(values: list[Any], kinds: set[type] | None = None) -> pl.Series:
     """`kinds` are the types in the whole column, of which `values` may be a part."""
     import polars as pl
 
@@ -159,7 +159,7 @@ def _categories(column: Any) -> list[Any]:
     return [x if isinstance(x, Value) else str(x) for x in column.dtype.categories.tolist()]
 
 
-def _from_polars(column: "pl.Series") -> Cells:
+def _from_polars(column: pl.Series) -> Cells:
     import polars as pl
 
     if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
@@ -192,7 +192,7 @@ def _from_list(cells: list[Any]) -> Cells:
     return Distinct(list(map(plain, values.values())), codes)
 
 
-def _distinct_text(text: "pl.Series") -> Distinct:
+def _distinct_text(text: pl.Series) -> Distinct:
     import polars as pl
 
     words = text.unique(maintain_order=True).drop_nulls()

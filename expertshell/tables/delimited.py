@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -17,7 +16,7 @@ from expertshell.tables.grid import Grid, check_widths, grid_of
 from expertshell.tables.streams import MAX_LINE
 
 # The whole records, the start of one that the text cuts short, and the next line's number.
-Split: TypeAlias = tuple[Grid, str, int]
+type Split = tuple[Grid, str, int]
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 

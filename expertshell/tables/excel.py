@@ -34,7 +34,7 @@ def read_sheet(source: Source, wanted: str | None, style: Style) -> tuple[Grid, 
         if sheet is None or not sheet.width:
             return grid_of([], [], origin), ""
         grid = _grid(sheet.to_polars(), _load(book, sheet.name, "float").to_polars())
-    except (fastexcel.FastExcelError, pl.exceptions.PolarsError):
+    except fastexcel.FastExcelError, pl.exceptions.PolarsError:
         hint = "Unpack it if it is an archive; save it again if it is damaged or has a password."
         raise FileError(f"{origin} is not a workbook that can be read", hint) from None
     if others := listing(repr(x) for x in book.sheet_names if x != sheet.name):

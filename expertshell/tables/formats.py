@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TypeAlias
 
 from expertshell.files import PathLike
 from expertshell.model.errors import FileError
@@ -26,7 +25,7 @@ from expertshell.tables.streams import Source, opened, text_blocks
 from expertshell.tables.table import ReadOptions, Style, Table
 
 # Each call goes through the file from its start.
-Reader: TypeAlias = Callable[[], Iterator[Table]]
+type Reader = Callable[[], Iterator[Table]]
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARCHIVES = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a")

@@ -25,7 +25,7 @@ class Grid:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, rows: slice | NDArray[np.bool_]) -> "Grid":
+    def __getitem__(self, rows: slice | NDArray[np.bool_]) -> Grid:
         cells = self.cells[rows] if isinstance(rows, slice) else self.cells.filter(rows)
         return Grid(cells, self.lines[rows], self.widths[rows])
 
@@ -38,10 +38,10 @@ class Grid:
     def row(self, row: int) -> list[str]:
         return [(cell or "").lstrip("\ufeff").strip() for cell in self.cells.row(row)]
 
-    def without(self, rows: Rows) -> "Grid":
+    def without(self, rows: Rows) -> Grid:
         return self[~np.isin(np.arange(len(self)), rows)] if len(rows) else self
 
-    def without_empty_rows(self) -> "Grid":
+    def without_empty_rows(self) -> Grid:
         columns = self.cells.iter_columns()
         empty = np.flatnonzero(blank(next(columns)))
         for column in columns:

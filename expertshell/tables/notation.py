@@ -168,7 +168,7 @@ def plain_numbers(table: Table, name: str) -> tuple[NDArray[np.float64], Rows]:
 
 
 def _plain_text(
-    text: "pl.Series", proven: set[str], given: set[str]
+    text: pl.Series, proven: set[str], given: set[str]
 ) -> tuple[NDArray[np.float64], Rows]:
     numbers = pointed = text.cast(float, strict=False)
     if numbers.null_count() > text.null_count():

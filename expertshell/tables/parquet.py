@@ -34,6 +34,6 @@ def read_parquet(source: streams.Source) -> Iterator[Table]:
             table = from_memory(scan.slice(start, step))
             names = [name for name in table.names if not _ROW_LABELS.fullmatch(name)]
             yield replace(table, names=names, lines=range(start + 1, start + len(table) + 1))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
         message = f"{source.origin} is a damaged Parquet file"
         raise FileError(message, "Is the file complete?") from None

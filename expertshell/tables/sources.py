@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from expertshell.tables.cells import library_of
 from expertshell.tables.table import ReadOptions, Style, Table
 
 # A path, "-", a pandas or Polars frame, a 2-D array, a dict of columns, a list of dicts, a Table.
-TableSource: TypeAlias = Any
+type TableSource = Any
 
 
 def read_table(source: TableSource, **options: Unpack[ReadOptions]) -> Table:

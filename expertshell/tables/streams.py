@@ -128,6 +128,6 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     try:
         "a".encode(encoding)  # refuses codecs that are not for text
         return codecs.getincrementaldecoder(encoding)()
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         hint = "Try utf-8, utf-16, cp1252, cp1250 or cp1251."
         raise InputError(f"there is no encoding {encoding!r}", hint) from None

@@ -48,7 +48,7 @@ class Style:
     # By column, the text in its first rows.
     samples: dict[str, list[str]] = field(default_factory=dict)
     # While a file is being read in batches: all of them, from the first.
-    reread: "Callable[[], Iterator[Table]] | None" = None
+    reread: Callable[[], Iterator[Table]] | None = None
     # The columns whose proofs were gathered from all the batches.
     searched: set[str] = field(default_factory=set)
 
@@ -65,7 +65,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     style: Style = field(default_factory=Style, repr=False)
     # The table as a Polars frame, if it came as one. It may have row labels beside `names`.
-    whole: "pl.DataFrame | None" = field(default=None, repr=False)
+    whole: pl.DataFrame | None = field(default=None, repr=False)
     # Each row as it was written, if it is a JSON object.
     records: Sequence[str] | None = field(default=None, repr=False)
     _cells: dict[str, Cells] = field(default_factory=dict, init=False, repr=False)
@@ -74,7 +74,7 @@ class Table:
         return len(self.lines)
 
     @cached_property
-    def frame(self) -> "pl.DataFrame":
+    def frame(self) -> pl.DataFrame:
         """The user's own columns as they were."""
         import polars as pl
 
@@ -97,7 +97,7 @@ class Table:
             self._cells[name] = cells_of(self.fetch(name))
         return self._cells[name]
 
-    def take(self, row_indices: ArrayLike) -> "Table":
+    def take(self, row_indices: ArrayLike) -> Table:
         """Some of the rows, which keep their places in the file."""
         rows = np.arange(len(self))[np.asarray(row_indices) if np.size(row_indices) else []]
         return replace(

@@ -28,7 +28,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def write_table(
-    frames: "Iterable[pl.DataFrame]", path: PathLike | None, like: Table | None = None
+    frames: Iterable[pl.DataFrame], path: PathLike | None, like: Table | None = None
 ) -> None:
     """Writes CSV to standard output if there is no path. `like` lends its style."""
     style = like.style if like is not None else Style()
@@ -52,7 +52,7 @@ def write_table(
 
 
 def write_beside(
-    batches: "Iterable[tuple[Table, pl.DataFrame]]", path: PathLike | None, like: Table
+    batches: Iterable[tuple[Table, pl.DataFrame]], path: PathLike | None, like: Table
 ) -> None:
     """Writes each batch as it was, with new columns after its own."""
     if path and _suffix(path) in _JSON_LINES and like.records is not None:
@@ -61,7 +61,7 @@ def write_beside(
         write_table((table.frame.hstack(added) for table, added in batches), path, like)
 
 
-def _extended(records: Iterable[str], added: "pl.DataFrame") -> bytes:
+def _extended(records: Iterable[str], added: pl.DataFrame) -> bytes:
     """The objects keep their nesting, their digits and the keys that they omit."""
     starts = (record[:-1].rstrip() for record in records)
     ends = added.write_ndjson().split("\n")
@@ -98,7 +98,7 @@ def _print(chunks: Iterable[bytes]) -> None:
 
 
 def _csv(
-    frames: "Iterable[pl.DataFrame]",
+    frames: Iterable[pl.DataFrame],
     separator: str,
     headings: dict[str, str],
     comma: bool,
@@ -122,7 +122,7 @@ def _csv(
         yield buffer.getvalue()
 
 
-def defused(frame: "pl.DataFrame", separator: str) -> "pl.DataFrame":
+def defused(frame: pl.DataFrame, separator: str) -> pl.DataFrame:
     """An apostrophe before a cell tells a spreadsheet that it is text."""
     import polars as pl
 
@@ -136,12 +136,12 @@ def defused(frame: "pl.DataFrame", separator: str) -> "pl.DataFrame":
     return flat.with_columns(pl.when(runs).then(safe.str.replace("^", "'")).otherwise(safe))
 
 
-def _plain(frame: "pl.DataFrame") -> "pl.DataFrame":
+def _plain(frame: pl.DataFrame) -> pl.DataFrame:
     """JSON has no bytes, alone or nested."""
     return frame.with_columns(_flat(x).alias(x.name) for x in frame if "Binary" in str(x.dtype))
 
 
-def _flat(column: "pl.Series") -> "pl.Series":
+def _flat(column: pl.Series) -> pl.Series:
     """CSV has no lists, records, bytes or durations: they are written as JSON."""
     import polars as pl
 
@@ -153,7 +153,7 @@ def _flat(column: "pl.Series") -> "pl.Series":
     return column
 
 
-def _parquet(frames: "Iterable[pl.DataFrame]") -> Iterator[bytes]:
+def _parquet(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     """Batches wait on disk, since a later one may widen the type of a column."""
     import tempfile
 
@@ -163,7 +163,7 @@ def _parquet(frames: "Iterable[pl.DataFrame]") -> Iterator[bytes]:
         parts = []
         for number, frame in enumerate(frames):
             frame.write_parquet(buffer := io.BytesIO(), compression="lz4")
-            (part := Path(folder, f"{number}.parquet")).write_bytes(buffer.getbuffer())
+            (part := Path(folder, f"{number}.parquet")).write_bytes(buffer.getvalue())
             parts.append(pl.scan_parquet(part, glob=False))
         try:
             pl.concat(parts, how="diagonal_relaxed").sink_parquet(whole := Path(folder, "all"))

@@ -48,6 +48,13 @@ def test_many_voters():
     assert_agrees(exact.crowd(12, 35, "mean"), "python", exact.crowd_cases(), probe=False)
 
 
+def test_the_mean_of_voters_is_rounded_as_in_the_shell(imported):
+    voters = "".join(f"VOTER v{x} WEIGHT 0.1 IF p THEN m = 1 END\n" for x in range(10))
+    rules = f"DERIVE m: number BY mean\nGOAL y\n{voters}IF m < 1 THEN y = low\nOTHERWISE y = high"
+    assert expertshell.parse(rules).run({"p": True})["y"] == "high"
+    assert imported(rules)["decide"]({"p": True})["y"] == "high"
+
+
 def test_cells_are_read_as_predict_reads_them(imported):
     kb, decide = expertshell.parse(exact.KINDS), imported(exact.KINDS)["decide"]
     odd = {"n": ["$1,250.50", None], "day": [None, "31 Jan 2024"], "name": ["E\u0301va", None]}
@@ -84,6 +91,7 @@ def test_the_module_imports_only_the_standard_library_and_defines_each_name_once
         assert {x.partition(".")[0] for x in modules} <= sys.stdlib_module_names
         names = Counter(x.name for x in body if isinstance(x, ast.FunctionDef | ast.ClassDef))
         names.update(x.targets[0].id for x in body if isinstance(x, ast.Assign))
+        names.update(x.name.id for x in body if isinstance(x, ast.TypeAlias))
         assert max(names.values()) == 1
 
 

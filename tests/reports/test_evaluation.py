@@ -47,7 +47,9 @@ def test_figures_for_classes():
     assert trial.test.balanced_accuracy == pytest.approx(balanced)
     matrix = metrics.confusion_matrix(truth, predicted, labels=labels)
     assert [list(row[:-1]) for row in trial.confusion] == matrix.tolist()
-    expected = metrics.precision_recall_fscore_support(truth, predicted, labels=labels)
+    expected = metrics.precision_recall_fscore_support(
+        truth, predicted, labels=labels, average=None
+    )
     found = [(x.precision, x.recall, x.f1, x.rows) for x in trial.classes]
     np.testing.assert_allclose(found, np.transpose(expected))
     assert trial.test.estimated > 0

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import TypeAlias
 
 from expertshell.screen import printable
 
-Form: TypeAlias = str | tuple["Form", ...]
+type Form = str | tuple[Form, ...]
 
 WIDTH = 100
 INDENT = "   "

@@ -4,8 +4,6 @@ The order of matching is the engine's. A relation whose facts can wait on an unk
 second set of facts, those that are possible, and is `open-ended` if any fact at all is.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 

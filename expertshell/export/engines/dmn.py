@@ -13,7 +13,7 @@ from expertshell.model.errors import ExportError
 
 _NOT_INSTALLED = 3  # the script's exit code
 _HINT = (
-    "With Node.js 20.12 or later, run `npm install dmn-elements dmn-moddle feelin` "
+    "With Node.js 26, run `npm install dmn-elements dmn-moddle feelin` "
     "in this folder, or in one whose node_modules is on NODE_PATH."
 )
 

@@ -12,7 +12,7 @@ from contextlib import closing
 from datetime import date
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeAlias
+from typing import Any
 
 from expertshell.engine.decision import within
 from expertshell.export.outline import answer
@@ -27,9 +27,9 @@ from expertshell.model.names import Vocabulary
 from expertshell.model.rules import Attribute
 from expertshell.model.values import show
 
-Rows: TypeAlias = list[Sequence[Any]]
+type Rows = list[Sequence[Any]]
 # Each column's SQL type and its cells.
-Columns: TypeAlias = Mapping[str, tuple[str, Sequence[Any]]]
+type Columns = Mapping[str, tuple[str, Sequence[Any]]]
 
 SERVER = "EXPERTSHELL_POSTGRES"
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from expertshell.model.conditions import (
     ALWAYS,
@@ -17,7 +17,7 @@ from expertshell.model.domains import Boolean, Choice, Date, Domain, Number
 from expertshell.model.rules import Attribute
 from expertshell.model.values import Value, show
 
-Kind: TypeAlias = Literal["boolean", "number", "date", "string"]
+type Kind = Literal["boolean", "number", "date", "string"]
 
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
 
@@ -57,7 +57,7 @@ class Plan:
 
     inputs: list[Attribute]
     goals: tuple[str, ...]
-    names: "Names"
+    names: Names
     steps: list[Step] = field(default_factory=list)
     fields: dict[str, Field] = field(default_factory=dict)
     screened: set[str] = field(default_factory=set)  # the inputs whose list a step checks

@@ -98,7 +98,7 @@ def _rules(scope: Scope) -> list[Rule]:
     return [rule for name in goals for rule in scope.rules(name)]
 
 
-def _nets(scope: Scope) -> list["_Net"]:
+def _nets(scope: Scope) -> list[_Net]:
     rules = _rules(scope)
     if not variables_in(*(rule.condition for rule in rules)):
         hint = "Choose the view tree, table or chain; or name a goal whose rules have variables."

@@ -10,7 +10,7 @@ _LEAST_ROOM = 30  # for the text of a line, however deep it lies
 
 class Item(NamedTuple):
     text: str
-    below: Sequence["Item"] = ()
+    below: Sequence[Item] = ()
 
 
 def outline(item: Item, width: int, first: str = "", rest: str = "") -> Iterator[str]:

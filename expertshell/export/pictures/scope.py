@@ -1,7 +1,5 @@
 """The part of a base that is to be shown, and how much of it."""
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -113,7 +111,7 @@ def _tree(base: RuleBase, goal: Attribute, rules: list[Rule]) -> Tree | None:
     alone = RuleBase((*given, replace(goal, policy=Policy.PRIORITY)), tuple(valued))
     try:
         return _with_originals(rebuild_tree(alone)[1], paths)
-    except (InputError, LimitError):
+    except InputError, LimitError:
         return None
 
 

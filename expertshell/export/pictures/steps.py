@@ -27,7 +27,7 @@ class Step:
     answer: str  # that leads here
     box: Box
     rules: list[Rule]  # at this step or below it
-    below: list["Step"] = field(default_factory=list)
+    below: list[Step] = field(default_factory=list)
     is_ladder: bool = False  # each step below is tried only if those before it fail
     is_rule: bool = False  # the box holds a whole condition, and the one step below its conclusion
 

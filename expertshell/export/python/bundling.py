@@ -88,6 +88,10 @@ def _defined(node: ast.stmt) -> str:
     match node:
         case ast.FunctionDef(name) | ast.ClassDef(name):
             return name
-        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+        case (
+            ast.Assign([ast.Name(name)])
+            | ast.AnnAssign(ast.Name(name))
+            | ast.TypeAlias(ast.Name(name))
+        ):
             return name
     return ""

@@ -227,7 +227,9 @@ def by_voters(
     cast = [x for x in ballots if x.value is not None]
     if not cast:
         return Answer("undecided")
-    whole, value = sum(x.weight for x in cast), 0.0
+    whole = value = 0.0  # added one by one, as in the shell: `sum` rounds otherwise
+    for x in cast:
+        whole += x.weight
     winner: Any
     if classes(domain):
         totals = {y: sum(x.weight * x.shares.get(y, 0) for x in cast) for y in classes(domain)}

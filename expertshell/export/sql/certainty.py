@@ -1,7 +1,6 @@
 """MYCIN's certainty factors in SQL. Each has three ends: the least it can be, now, and the most."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from expertshell.engine.certainty import THRESHOLD, Certainty
 from expertshell.engine.estimates import classes
@@ -13,7 +12,7 @@ from expertshell.model.domains import Boolean
 from expertshell.model.rules import Rule
 from expertshell.model.values import Value, show
 
-Belief: TypeAlias = Sequence[str]
+type Belief = Sequence[str]
 
 _ENDS = "least", "now", "most"
 _RULES = 30  # weighed at a time

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 # Engines limit the depth of an expression and the arguments of a function.
 WIDEST = 100
@@ -14,8 +14,6 @@ _PER_STEP = 250
 _NAME_BYTES = 48  # PostgreSQL cuts names at 63
 _MARK = "\0"  # around the name of a column, within a formula
 _ATOM = re.compile(rf"{_MARK}[^{_MARK}]*{_MARK}|[\w.:]+|'[^']*'")
-
-Item = TypeVar("Item")
 
 
 class UnfitError(Exception):
@@ -151,5 +149,5 @@ def indented(text: str, margin: str = "  ") -> str:
     return text.replace("\n", f"\n{margin}")
 
 
-def batches(items: Sequence[Item], size: int = WIDEST) -> Iterator[Sequence[Item]]:
+def batches[Item](items: Sequence[Item], size: int = WIDEST) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from expertshell.engine.voting import Election
 from expertshell.export.sql.decisions import Answer, Contest, Entry, Tally
-from expertshell.export.sql.sheet import Item, batches, case, grouped, joined
+from expertshell.export.sql.sheet import batches, case, grouped, joined
 from expertshell.export.sql.terms import Terms
 from expertshell.model.values import Value, show
 
@@ -61,7 +61,7 @@ class Count:
             value, status, tally.set("decided", case([(f"{status} = 'decided'", leader)]))
         )
 
-    def _in_turn(self, voters: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    def _in_turn[Item](self, voters: Sequence[Item]) -> Iterator[Sequence[Item]]:
         """Each batch is done with before the next begins, so that its columns can be dropped."""
         for batch in batches(voters, self.together):
             yield batch

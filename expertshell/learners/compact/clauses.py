@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from expertshell.learners.trees.binning import Feature, Ints, Kind
 from expertshell.tables.column import MISSING
 
-Mask: TypeAlias = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 # What a reader pays, in conditions.
 RULE_COST = 1.0
@@ -53,7 +53,7 @@ class Clause(NamedTuple):
         return bounds + (self.gap is not Gap.OPEN)
 
 
-Premise: TypeAlias = tuple[Clause, ...]
+type Premise = tuple[Clause, ...]
 
 
 class Draft(NamedTuple):
@@ -63,10 +63,10 @@ class Draft(NamedTuple):
     label: int
     slack: int = 0  # how many clauses may fail: m OF n has a slack of n − m
 
-    def without(self, column: int) -> "Draft":
+    def without(self, column: int) -> Draft:
         return self._replace(clauses=tuple(x for x in self.clauses if x.column != column))
 
-    def with_clause(self, clause: Clause) -> "Draft":
+    def with_clause(self, clause: Clause) -> Draft:
         clauses = (*self.without(clause.column).clauses, clause)
         return self._replace(clauses=tuple(sorted(clauses, key=lambda x: x.column)))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ MOST_CELLS = 4_000_000  # rows × classes, or rows × columns
 CACHE_BYTES = 20_000_000
 
 # For each column and each row to be made, the real row that gives the cell → row by class.
-Teach: TypeAlias = Callable[[Ints], Floats]
+type Teach = Callable[[Ints], Floats]
 
 
 class Cover(NamedTuple):
@@ -80,7 +80,7 @@ class Evidence:
         worth = self.worth[:, np.unique(self.real.rows)]
         return float((worth.sum() - worth.max(axis=0).sum()) / self.worth.sum())
 
-    def untaught(self, label: int, factor: float) -> "Evidence":
+    def untaught(self, label: int, factor: float) -> Evidence:
         """The real rows alone, with those of one class worth more by a factor."""
         rows, places = np.unique(self.real.rows, return_inverse=True)
         real = self.real._replace(rows=places)

@@ -21,13 +21,13 @@ class RuleList:
     def __len__(self) -> int:
         return len(self.rules)
 
-    def inserted(self, position: int, rule: Draft) -> "RuleList":
+    def inserted(self, position: int, rule: Draft) -> RuleList:
         return RuleList(self.evidence, (*self.rules[:position], rule, *self.rules[position:]))
 
-    def without(self, position: int) -> "RuleList":
+    def without(self, position: int) -> RuleList:
         return RuleList(self.evidence, self.rules[:position] + self.rules[position + 1 :])
 
-    def with_default(self, label: int) -> "RuleList":
+    def with_default(self, label: int) -> RuleList:
         return RuleList(self.evidence, (*self.rules[:-1], Draft((), label)))
 
     @cached_property
@@ -101,18 +101,18 @@ class RuleList:
     def profit(self, price: float) -> float:
         return self.merit - price * self.cost
 
-    def applied_to(self, evidence: Evidence) -> "RuleList":
+    def applied_to(self, evidence: Evidence) -> RuleList:
         """The list on other rows, with the support that it has on its own."""
         applied = RuleList(evidence, self.rules)
         applied.support = self.support
         return applied
 
-    def founded(self) -> "RuleList":
+    def founded(self) -> RuleList:
         """Without the rules that their real rows do not bear out, whatever the teacher thinks."""
         unfounded = np.flatnonzero(~self._is_borne_out()[:-1])
         return self.without(int(unfounded[0])).founded() if len(unfounded) else self
 
-    def settled(self) -> "RuleList":
+    def settled(self) -> RuleList:
         """Founded, and with a default that its real rows, if it has any, bear out too."""
         rules = self.founded()
         if rules._is_borne_out()[-1] or not rules.support[-1].any():

@@ -46,7 +46,7 @@ def find_lists(
     return rungs[rungs.index(max(rungs, key=search.profit)) :]
 
 
-def _exact_lists(search: "Search") -> Iterator[RuleList]:
+def _exact_lists(search: Search) -> Iterator[RuleList]:
     """Lists without an error, for a concept that the teacher only approximates.
 
     The default's class is made dear, so that no rule is taken that is only mostly right.

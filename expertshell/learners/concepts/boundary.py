@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import reduce
 from operator import or_
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from expertshell.learners.concepts.space import Barrier, Flags, VersionSpace
 
 MAX_STEPS = 100  # for each member that is asked for
 
-Member: TypeAlias = tuple[Barrier, ...]
+type Member = tuple[Barrier, ...]
 
 
 class Boundary(NamedTuple):
@@ -87,7 +87,7 @@ def _search(space: VersionSpace) -> Iterator[Member | None]:
             yield tuple(sorted(node[0]))
 
 
-_Node: TypeAlias = tuple[dict[Barrier, int], int, list[Barrier]]
+type _Node = tuple[dict[Barrier, int], int, list[Barrier]]
 
 
 def _overlap(one: Range, other: Range) -> Range:

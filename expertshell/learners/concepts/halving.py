@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, reduce
 from itertools import product
 from operator import and_
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ MAX_TRIED = 20_000  # cases; beyond that the best is climbed to
 MAX_POINTS = 100  # on one numeric attribute
 MAX_KNOWN = 1_000  # of the known cases
 
-Case: TypeAlias = tuple[float, ...]
+type Case = tuple[float, ...]
 
 
 class Proposal(NamedTuple):

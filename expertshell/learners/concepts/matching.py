@@ -7,7 +7,7 @@ A best-first search over partial pairings. Each is bounded from below by an assi
 import heapq
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,8 @@ MAX_STEPS = 1_500
 # What a difference costs. Structure counts for more than a class, and a class than a number.
 NUMBER, CLIMB, OTHER_CLASS, LINK, BINDING = 100, 200, 300, 700, 10**8
 
-Costs: TypeAlias = NDArray[np.float64]
-Pairing: TypeAlias = dict[int, int]
+type Costs = NDArray[np.float64]
+type Pairing = dict[int, int]
 
 
 class Match(NamedTuple):

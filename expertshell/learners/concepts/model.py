@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from expertshell.learners.concepts.scales import Range
 from expertshell.learners.concepts.scenes import Link, Scene
@@ -11,7 +10,7 @@ from expertshell.learners.concepts.taxonomy import Taxonomy
 from expertshell.model.names import listing
 from expertshell.model.values import show
 
-Kind: TypeAlias = tuple[str, ...]  # an object is of the kind if it is in any of these classes
+type Kind = tuple[str, ...]  # an object is of the kind if it is in any of these classes
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from expertshell.learners.concepts.taxonomy import Taxonomy
 from expertshell.model.conditions import (
@@ -74,7 +74,7 @@ class Hierarchy:
     def value(self, code: float) -> Value:
         return self.values[int(code)]
 
-    def including(self, value: Value) -> "Hierarchy":
+    def including(self, value: Value) -> Hierarchy:
         """With room for a new value. The others keep their codes."""
         if value in self._codes or not isinstance(self.domain, Choice):
             return self
@@ -146,7 +146,7 @@ class Line:
             return self.domain.values[int(code)]
         return date.fromordinal(int(code)) if isinstance(self.domain, Date) else float(code)
 
-    def including(self, _value: Value) -> "Line":
+    def including(self, _value: Value) -> Line:
         return self
 
     def hull(self, low: float, high: float) -> Range:
@@ -192,7 +192,7 @@ class Line:
         return math.nextafter(code, step * math.inf) if is_dense else code + step
 
 
-Scale: TypeAlias = Hierarchy | Line
+type Scale = Hierarchy | Line
 
 
 def scale_of(name: str, domain: Domain, taxonomy: Taxonomy | None = None) -> Scale:

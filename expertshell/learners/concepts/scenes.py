@@ -30,7 +30,7 @@ class Link(NamedTuple):
     relation: str
     objects: tuple[str, ...]
 
-    def renamed(self, names: Mapping[str, str]) -> "Link":
+    def renamed(self, names: Mapping[str, str]) -> Link:
         return Link(self.relation, tuple(names[x] for x in self.objects))
 
     def __str__(self) -> str:

@@ -8,16 +8,16 @@ within one barrier of every negative example. That defines G without listing it.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from expertshell.learners.concepts.scales import Range, Scale
 
-Cases: TypeAlias = NDArray[np.float64]  # a row of codes for each
-Flags: TypeAlias = NDArray[np.bool_]
-Concept: TypeAlias = tuple[Range, ...]  # a range for each attribute
+type Cases = NDArray[np.float64]  # a row of codes for each
+type Flags = NDArray[np.bool_]
+type Concept = tuple[Range, ...]  # a range for each attribute
 
 
 class Barrier(NamedTuple):
@@ -82,11 +82,11 @@ class VersionSpace:
     rows: NDArray[np.intp]  # the place of each among the examples
 
     @classmethod
-    def of(cls, scales: tuple[Scale, ...], cases: Cases, positive: Flags) -> "VersionSpace":
+    def of(cls, scales: tuple[Scale, ...], cases: Cases, positive: Flags) -> VersionSpace:
         specific = generalise(scales, None, cases[positive])
         return cls(scales, specific, cases[~positive], np.flatnonzero(~positive)).pruned()
 
-    def after(self, case: Cases, is_positive: bool, row: int) -> "VersionSpace":
+    def after(self, case: Cases, is_positive: bool, row: int) -> VersionSpace:
         """Candidate elimination. An example that teaches nothing leaves this very space."""
         if self.verdict(case) is is_positive:
             return self
@@ -111,7 +111,7 @@ class VersionSpace:
     def barriers(self) -> list[list[Barrier]]:
         return [barriers(self.scales, self.specific, negative) for negative in self.negatives]
 
-    def pruned(self) -> "VersionSpace":
+    def pruned(self) -> VersionSpace:
         """Without the negatives that a nearer miss rules out."""
         if self.specific is None:
             kept = np.unique(self.negatives, axis=0, return_index=True)[1].tolist()

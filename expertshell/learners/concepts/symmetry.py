@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from expertshell.learners.concepts.scenes import Link, Scene
 
-Ranks: TypeAlias = dict[str, int]
+type Ranks = dict[str, int]
 
 
 class Symmetry(NamedTuple):

@@ -23,7 +23,7 @@ class Boundaries:
     has_converged: bool
 
     @classmethod
-    def of(cls, space: VersionSpace) -> "Boundaries":
+    def of(cls, space: VersionSpace) -> Boundaries:
         if space.has_collapsed:
             return cls("none", (), True, False)
         telling = telling_words(space.scales)
@@ -62,7 +62,7 @@ class Trace:
     untold: int
 
     @classmethod
-    def of(cls, sample: Sample) -> "Trace":
+    def of(cls, sample: Sample) -> Trace:
         space = VersionSpace.of(sample.scales, sample.cases[:0], sample.positive[:0])
         steps: list[tuple[str, Boundaries]] = []
         for row, case in enumerate(sample.cases[:EXAMPLES_SHOWN]):

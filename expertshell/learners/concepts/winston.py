@@ -43,7 +43,7 @@ class Log:
     changes: tuple[tuple[Change, ...], ...] = ()
     model: Model | None = None
 
-    def after(self, example: Example) -> "Log":
+    def after(self, example: Example) -> Log:
         course = replace(self.course, examples=(*self.course.examples, example))
         model: Model | None
         try:

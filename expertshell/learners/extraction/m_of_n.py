@@ -31,7 +31,7 @@ class MOfN(NamedTuple):
     def holds(self, grid: Grid, cells: Ints) -> Mask:
         return self.held(grid, cells) >= self.m
 
-    def negated(self, grid: Grid) -> "MOfN":
+    def negated(self, grid: Grid) -> MOfN:
         """Fewer than m hold just when at least n − m + 1 fail."""
         return MOfN(len(self.literals) - self.m + 1, tuple(map(grid.negated, self.literals)))
 

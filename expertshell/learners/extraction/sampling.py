@@ -32,7 +32,7 @@ class Marginals:
         ]
         self.chances = [self._smoothed(column) for column in range(len(grid.sizes))]
 
-    def localised(self, rows: Ints, path: Sequence[MOfN]) -> "Marginals":
+    def localised(self, rows: Ints, path: Sequence[MOfN]) -> Marginals:
         """A model of these rows if they differ in a column that the path does not test."""
         tested = {literal.column for test in path for literal in test.literals}
         free = [column for column in range(len(self.counts)) if column not in tested]

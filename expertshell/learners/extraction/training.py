@@ -26,7 +26,7 @@ class Net:
     layers: list[Any]  # a pruned link is exactly 0, and stays so
 
     @classmethod
-    def random(cls, sizes: Sequence[int], rng: np.random.Generator) -> "Net":
+    def random(cls, sizes: Sequence[int], rng: np.random.Generator) -> Net:
         shapes = pairwise(sizes)
         return cls([rng.normal(0, x**-0.5, (x + 1, y)).astype(np.float32) for x, y in shapes])
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ GAIN_PRICE = 0.002  # the share of a node's entropy that each literal must gain
 ERROR_PRICE = 0.0012  # the share of a lone leaf's error that each literal must mend in the end
 PASSES = 2
 
-Ask: TypeAlias = Callable[[Ints], Ints]  # donors, column by row → the oracle's class for each row
+type Ask = Callable[[Ints], Ints]  # donors, column by row → the oracle's class for each row
 
 
 class Rows(NamedTuple):
@@ -36,7 +36,7 @@ class Rows(NamedTuple):
     labels: Ints
     weights: Floats
 
-    def pick(self, which: np.ndarray) -> "Rows":
+    def pick(self, which: np.ndarray) -> Rows:
         return Rows(self.cells.compress(which, axis=1), self.labels[which], self.weights[which])
 
 
@@ -49,7 +49,7 @@ class Node:
     rows: Rows
     label: int = 0
     test: MOfN | None = None
-    children: list["Node"] = field(default_factory=list)  # where the test holds, and where not
+    children: list[Node] = field(default_factory=list)  # where the test holds, and where not
 
     def __post_init__(self) -> None:
         self.take(self.rows)
@@ -64,7 +64,7 @@ class Node:
         """reach × (1 − fidelity), were the node a leaf."""
         return float(self.rows.weights @ (self.rows.labels != self.label))
 
-    def leaves(self) -> list["Node"]:
+    def leaves(self) -> list[Node]:
         return [leaf for child in self.children for leaf in child.leaves()] or [self]
 
     def tests(self) -> int:

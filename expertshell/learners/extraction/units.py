@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import accumulate, islice, pairwise
 from operator import and_, or_
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,8 @@ MAX_COMBINATIONS = 2**20
 SEEDS = 30
 USE_TREPAN = "Use the method trepan, which only asks the model, and whose size is yours to set."
 
-Cube: TypeAlias = tuple[Literal, ...]  # a conjunction
-Values: TypeAlias = dict[int, Any]  # by variable, an array of its values
+type Cube = tuple[Literal, ...]  # a conjunction
+type Values = dict[int, Any]  # by variable, an array of its values
 
 
 class Unit(NamedTuple):

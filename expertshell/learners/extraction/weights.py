@@ -129,7 +129,7 @@ def _layers(weights: Sequence[Any], biases: Sequence[Any]) -> list[tuple[Floats,
 def _numbers(given: Any, what: str, dimensions: int) -> Floats:
     try:
         numbers = np.asarray(given, float)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         numbers = np.array(np.nan)
     if numbers.ndim != dimensions or not numbers.size or not (np.abs(numbers) < 1e150).all():
         form = ("a finite number", "a list of finite numbers", "a matrix of finite numbers")

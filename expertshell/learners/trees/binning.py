@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,8 @@ from expertshell.model.conditions import Reference
 from expertshell.model.domains import Choice, Date, Domain, Number
 from expertshell.tables.column import MISSING
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.integer[Any]]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.integer[Any]]
 
 BINS = 512
 EXACT_ROWS = 10_000  # in a table up to this size, every distinct value has a bin to itself
@@ -138,7 +138,7 @@ class Inputs:
             slots[column] = by_code.take(self.codes[column])
         return slots
 
-    def take(self, rows: Ints) -> "Inputs":
+    def take(self, rows: Ints) -> Inputs:
         return Inputs(list(map(Coded, self.features, self.codes.take(rows, axis=1))), len(rows))
 
     def numbers(self, column: int, rows: Ints) -> Floats:

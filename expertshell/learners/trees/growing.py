@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from itertools import count, islice
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class _Offer(NamedTuple):
     split: Split
 
 
-_Trial: TypeAlias = tuple[Node, list[tuple[Node, Split]]]
+type _Trial = tuple[Node, list[tuple[Node, Split]]]
 
 
 @dataclass(frozen=True)

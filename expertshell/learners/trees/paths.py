@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Clause(NamedTuple):
 
 
 # By column, or by the terms of a weighted sum, in the order in which they were first tested.
-Path: TypeAlias = dict[int | Terms, Clause]
+type Path = dict[int | Terms, Clause]
 
 ANYTHING = Clause()
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from statistics import NormalDist
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,7 @@ ENOUGH_HELD_OUT = 20_000  # rows; further folds would not change the choice of a
 PRICES = 100  # that cost-complexity pruning tries
 PARAMETER_PRICE = 1.5  # 1 would be unbiased, had the leaves not been chosen to fit
 
-Losses: TypeAlias = dict[Node, float]  # children before their parents
+type Losses = dict[Node, float]  # children before their parents
 
 
 def prune_by_chi_squared(root: Node, target: Target, significance: float) -> None:

@@ -162,7 +162,7 @@ class Survey:
         binary = x_log_x(left) + x_log_x(known - left)
         branches = np.where(tests.by_value, tally.add_up(x_log_x(weights)), binary)
         gaps = np.where(whole - known > TOLERANCE, whole - known, 0)
-        entropy = np.maximum(x_log_x(whole) - branches - x_log_x(gaps), TOLERANCE)
+        entropy: Floats = np.maximum(x_log_x(whole) - branches - x_log_x(gaps), TOLERANCE)
         return (tests.gain - self.prices(tests)) / entropy
 
     def _merits(self) -> Floats:

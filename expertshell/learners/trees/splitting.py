@@ -137,7 +137,7 @@ class Splitter(Judge):
         sums, best = survey.nodes[owner].sums, survey.best
         weight, prices = self.target.weight(sums), survey.prices(best)
         figures = np.array([best.gain / weight, prices / weight, survey.ratios(best)]).T
-        runs = ((survey.owners == owner) & (best.gain > -np.inf)).nonzero()[0]
+        runs = ((survey.owners == owner) & (best.gain > -np.inf)).nonzero()[0].tolist()
         return Contest(sums, [Candidate(self._test(survey, x), *figures[x].tolist()) for x in runs])
 
 

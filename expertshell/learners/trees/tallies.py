@@ -30,7 +30,7 @@ class Tally(NamedTuple):
     runs: Ints  # each run's column × the number of nodes + its node
 
     @classmethod
-    def of(cls, sums: Floats, codes: Ints, runs: Ints) -> "Tally":
+    def of(cls, sums: Floats, codes: Ints, runs: Ints) -> Tally:
         """From the run of each entry."""
         edges = np.ones(len(runs) + 1, bool)
         np.not_equal(runs[1:], runs[:-1], out=edges[1:-1])
@@ -101,8 +101,8 @@ def tally_sorted(
     values = values.compress(is_new)
     sums = target.tally(sample, entries.reshape(codes.shape), len(values))
 
-    codes = (values & ((1 << code_bits) - 1)) + MISSING
+    found = (values & ((1 << code_bits) - 1)) + MISSING
     if any(inputs.has_gaps):
-        known = codes != MISSING
-        sums, codes, values = sums.compress(known, axis=1), codes[known], values[known]
-    return Tally.of(sums, codes, values >> code_bits)
+        known = found != MISSING
+        sums, found, values = sums.compress(known, axis=1), found[known], values[known]
+    return Tally.of(sums, found, values >> code_bits)

@@ -1,10 +1,8 @@
 """A tree while it is being learned: nodes, their tests, and the rows that reach them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -85,7 +83,7 @@ class Presence(NamedTuple):
         return np.isnan(inputs.numbers(self.column, rows)).astype(np.intp)
 
 
-Terms: TypeAlias = tuple[tuple[int, float], ...]  # columns, with their coefficients
+type Terms = tuple[tuple[int, float], ...]  # columns, with their coefficients
 
 
 def weighted_sum(terms: Terms, inputs: Inputs, rows: Ints) -> Floats:
@@ -111,7 +109,7 @@ class Oblique(NamedTuple):
         return np.where(np.isnan(total), MISSING, total > self.value)
 
 
-Test: TypeAlias = Threshold | Grouping | Presence | Oblique
+type Test = Threshold | Grouping | Presence | Oblique
 
 
 class Formula(NamedTuple):

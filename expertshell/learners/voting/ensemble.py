@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from expertshell.learners.voting.strategies import STRATEGIES, Plan
 MOST_ROWS = 16_000  # that a subsample has
 LEAST_WEIGHT = 0.01
 
-Stop: TypeAlias = Literal["limit", "convergence", "refusals"]
+type Stop = Literal["limit", "convergence", "refusals"]
 
 
 class Member(NamedTuple):

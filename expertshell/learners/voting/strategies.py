@@ -1,7 +1,5 @@
 """The six ways to make the next tree differ. Each changes one part of its plan, so they mix."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -67,7 +65,7 @@ def alpha(plan: Plan, ensemble: Ensemble) -> None:
     digits = f"{ensemble.grown + 1:b}"
     share = int(digits[::-1], 2) / 2 ** len(digits)
     ranks = np.unique(ensemble.examples.answers, return_inverse=True)[1]
-    height = ranks / max(ranks.max(), 1)
+    height = ranks / max(int(ranks.max()), 1)
     tilt = share * height + (1 - share) * (1 - height)
     plan.tilt = tilt / tilt.mean()
 
