@@ -69,7 +69,9 @@ class Expert:
 
     def _deviation(self, rule: Rule, text: str, rows: Ints, said: NDArray[Any]) -> Deviation:
         answers = self._examples.answers
-        errors = np.where(np.isclose(said, answers[rows], 1e-12, 0), 0, said - answers[rows])
+        truth = answers[rows]
+        is_right = np.isclose(said, truth, 1e-12, 0)
+        errors = np.where(is_right, 0, said - truth)
         mean, bias = (float(x.sum()) / max(len(rows), 1) for x in (abs(errors), errors))
         loss = float((errors**2).sum() / answers.var())
         worst = rows[np.argsort(-abs(errors), kind="stable")[: np.count_nonzero(errors)]]

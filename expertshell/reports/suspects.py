@@ -50,8 +50,9 @@ def find_suspects(cases: Cases, rows: Array, tests: Sequence[tuple[Model, Answer
         dust = 1e-9 * np.abs(answers.truth).max()
         strength, tolerance = errors, float(_MARGIN * np.quantile(errors, _USUAL_ERRORS) + dust)
         is_suspect = errors > tolerance
-    found = np.flatnonzero(is_suspect & (answers.status <= ESTIMATED))
-    found = found[np.lexsort((rows[found], -strength[found]))]
+    found: Array = np.flatnonzero(is_suspect & (answers.status <= ESTIMATED))
+    order = np.lexsort((rows[found], -strength[found]))
+    found = found[order]
     suspects = [
         Suspect(
             int(cases.table.lines[rows[x]]),

@@ -94,8 +94,9 @@ def _concepts(space: VersionSpace, points: list[list[float]]) -> tuple[Cases, Ca
     lows = np.full((steps.shape[1], len(points)), -np.inf)
     highs = -lows
     for (column, chain), step in zip(chains, steps, strict=True):
-        lows[:, column] = np.maximum(lows[:, column], chain[step, 0])
-        highs[:, column] = np.minimum(highs[:, column], chain[step, 1])
+        low, high = chain[step].T
+        lows[:, column] = lows[:, column].clip(min=low)
+        highs[:, column] = highs[:, column].clip(max=high)
     return lows, highs, is_counted
 
 
@@ -103,7 +104,8 @@ def _sample(walls: Sequence[np.ndarray], sweeps: int = 8) -> np.ndarray:
     """Gibbs sampling from S: each chain in turn takes any step that lets no negative in."""
     random = np.random.default_rng(0)
     steps = np.zeros((len(walls), SAMPLE), int)
-    against = np.tile(np.sum([wall[0] for wall in walls], axis=0), (SAMPLE, 1))
+    at_first = np.sum([wall[0] for wall in walls], axis=0)
+    against = np.tile(at_first, (SAMPLE, 1))
     for _ in range(sweeps):
         for step, wall in zip(steps, walls, strict=True):
             against -= wall[step]

@@ -46,7 +46,9 @@ def departures(concept: Concept, cases: Cases) -> Cases:
     """How far each case lies outside the concept, attribute by attribute."""
     low, high = np.transpose(concept)
     with np.errstate(over="ignore"):
-        return np.asarray(np.maximum(0, np.maximum(low - cases, cases - high)))
+        below, above = low - cases, cases - high
+    beyond: Cases = np.maximum(below, above)
+    return beyond.clip(min=0)
 
 
 def covers(concept: Concept | None, cases: Cases) -> Flags:

@@ -119,7 +119,8 @@ class Quorum:
                 rows = np.flatnonzero(wanting == k)
                 given = self.chances[column] * self.after[column][np.maximum(k - hits, 0)]
                 cells[column, rows] = _pick(given, len(rows), rng)
-            wanting = np.maximum(wanting - hits[cells[column]], 0)
+            gained = hits[cells[column]]
+            wanting = (wanting - gained).clip(min=0)
 
 
 def _pick(chances: Floats, amount: int, rng: np.random.Generator) -> Ints:

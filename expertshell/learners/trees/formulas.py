@@ -74,7 +74,8 @@ class Planes(Numbers):
             factors = upper[k] / pivot
             for step in range(1, len(order) - k):
                 upper[k + step] -= factors[step] * upper[k][step:]
-        return np.asarray(np.maximum(upper[-1][0], 0))
+        left: Floats = upper[-1][0]
+        return left.clip(min=0)
 
     def is_mixed(self, sums: Floats) -> np.ndarray:
         return np.asarray(self.scatter(sums) > 1e-9 * self.variation(sums) + 1e-13 * sums[2])

@@ -121,7 +121,10 @@ class Survey:
         if not self.judge.gain_ratio:
             return np.asarray(luck)
         row_weight = self.judge.target.weight(self._whole) / self.judge.target.count(self._whole)
-        return np.asarray(np.maximum(np.log2(np.maximum(tests.tried, 1)) * row_weight, luck))
+        tried = np.maximum(tests.tried, 1)
+        choice = np.log2(tried) * row_weight
+        price: Floats = np.maximum(choice, luck)
+        return price
 
     @cached_property
     def luck(self) -> Floats:
@@ -134,9 +137,10 @@ class Survey:
         tally, target = self.tally, self.judge.target
         rows, variation = target.count(self.known), target.variation(self.known)
         between = variation - tally.add_up(target.variation(tally.sums))
-        mean = (tally.lengths - 1) / np.maximum(rows - 1, np.maximum(tally.lengths - 1, 1))
+        freedom = tally.lengths - 1
+        mean = freedom / np.maximum(rows - 1, freedom).clip(min=1)
         by_chance = variation * (mean + np.sqrt(2 * mean * (1 - mean) / (rows + 1)))
-        share = by_chance / np.maximum(between, np.maximum(by_chance, TINY))
+        share = by_chance / np.maximum(between, by_chance).clip(min=TINY)
         return np.asarray(np.clip(share, 0, 1 - LEAST_TRUST) ** LENIENCE * self.is_many_valued)
 
     def tests_tried(self) -> Floats:
