@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from itertools import count, islice
 from typing import NamedTuple
@@ -90,7 +89,7 @@ class Grower:
 
     def _try(self, offers: list[_Offer], go_on: bool) -> dict[int, _Trial]:
         """Split a copy of each leaf, and find its children's best splits."""
-        twins = [copy(offer.leaf) for offer in offers]
+        twins = [Node(x.sums, x.sample, x.depth, histogram=x.histogram) for _, _, x, _ in offers]
         children = self._branch([(x, y.split) for x, y in zip(twins, offers, strict=True)])
         splits = {id(x): split for x, split in self._best_splits(children if go_on else [])}
         return {

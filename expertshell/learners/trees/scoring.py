@@ -86,9 +86,7 @@ class Survey:
 
     def _binary_tests(self, as_sets: np.ndarray) -> Scores:
         tally = self.tally
-        left = tally.sums.copy()
-        left[:, tally.starts[1:]] -= self.known[:, :-1]  # the running sum restarts with each run
-        np.cumsum(left, axis=1, out=left)
+        left = tally.running(self.known)
         remainders = self.judge.remainders(left, tally.spread(self.known) - left)
         remainders[tally.starts + tally.lengths - 1] = np.inf
         least = np.minimum.reduceat(remainders, tally.starts)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from expertshell.learners.trees.binning import BINS, EXACT_ROWS, Floats, Inputs, Ints
-from expertshell.learners.trees.targets import TOLERANCE, Target
+from expertshell.learners.trees.targets import TOLERANCE, Classes, Target
 from expertshell.learners.trees.tree import Node, Sample, pool
 from expertshell.tables.column import MISSING
 
@@ -28,18 +28,26 @@ class Tally(NamedTuple):
     starts: Ints  # where each run starts
     lengths: Ints
     runs: Ints  # each run's column × the number of nodes + its node
+    is_whole: bool = False  # whether the sums are counts of whole rows
 
     @classmethod
-    def of(cls, sums: Floats, codes: Ints, runs: Ints) -> Tally:
+    def of(cls, sums: Floats, codes: Ints, runs: Ints, is_whole: bool = False) -> Tally:
         """From the run of each entry."""
         edges = np.ones(len(runs) + 1, bool)
         np.not_equal(runs[1:], runs[:-1], out=edges[1:-1])
         bounds = edges.nonzero()[0]
-        return cls(sums, codes, bounds[:-1], bounds[1:] - bounds[:-1], runs[bounds[:-1]])
+        return cls(sums, codes, bounds[:-1], bounds[1:] - bounds[:-1], runs[bounds[:-1]], is_whole)
 
     def add_up(self, values: Floats) -> Floats:
         """Each run's total."""
         return np.add.reduceat(values, self.starts, axis=-1)
+
+    def running(self, totals: Floats) -> Floats:
+        """The sums up to each entry from the start of its run, given each run's total."""
+        kind = np.int64 if self.is_whole else np.float64  # NumPy accumulates integers far faster
+        steps = self.sums.astype(kind)
+        steps[:, self.starts[1:]] -= totals[:, :-1].astype(kind)
+        return steps.cumsum(axis=1).astype(np.float64, copy=False)
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Each run's value, once for each of its entries."""
@@ -84,20 +92,21 @@ def tally_sorted(
         codes = inputs.codes[np.ix_(columns, sample.rows)]
     rows = len(sample.rows)
 
-    # A key is the bits of a cell's run, code and place: sorting keys is far faster than argsort.
-    place_bits = codes.size.bit_length()
+    # A key is the bits of a cell's node, code and row: sorting keys is far faster than argsort.
+    row_bits = rows.bit_length()
     code_bits = max(feature.size for feature in inputs.features).bit_length()
-    run_shift = code_bits + place_bits
-    keys = np.left_shift(codes, place_bits, dtype=np.int64)
-    keys += (owners << run_shift) + np.arange(rows) - (MISSING << place_bits)
-    keys += ((columns * len(nodes) << run_shift) + np.arange(len(columns)) * rows)[:, None]
+    node_shift = code_bits + row_bits
+    width = np.int32 if len(nodes) << node_shift <= 1 << 31 else np.int64  # twice as quick to sort
+    keys = np.left_shift(codes, row_bits, dtype=width)
+    keys += ((owners << node_shift) + np.arange(rows) - (MISSING << row_bits)).astype(width)
     keys.sort(axis=1)
 
-    values = keys.ravel() >> place_bits
+    values = ((keys >> row_bits) + (columns * len(nodes) << code_bits)[:, None]).ravel()
+    places = (keys & ((1 << row_bits) - 1)) + np.arange(0, codes.size, rows)[:, None]
     is_new = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=is_new[1:])
     entries = np.empty(len(values), np.int32)
-    entries[keys.ravel() & ((1 << place_bits) - 1)] = is_new.cumsum(dtype=np.int32) - 1
+    entries[places.ravel()] = is_new.cumsum(dtype=np.int32) - 1
     values = values.compress(is_new)
     sums = target.tally(sample, entries.reshape(codes.shape), len(values))
 
@@ -105,4 +114,5 @@ def tally_sorted(
     if any(inputs.has_gaps):
         known = found != MISSING
         sums, found, values = sums.compress(known, axis=1), found[known], values[known]
-    return Tally.of(sums, found, values >> code_bits)
+    is_whole = isinstance(target, Classes) and sample.weights is None
+    return Tally.of(sums, found, values >> code_bits, is_whole)
