@@ -45,9 +45,9 @@ class Tally(NamedTuple):
     def running(self, totals: Floats) -> Floats:
         """The sums up to each entry from the start of its run, given each run's total."""
         kind = np.int64 if self.is_whole else np.float64  # NumPy accumulates integers far faster
-        steps = self.sums.astype(kind)
+        steps: np.ndarray = self.sums.astype(kind)
         steps[:, self.starts[1:]] -= totals[:, :-1].astype(kind)
-        return steps.cumsum(axis=1).astype(np.float64, copy=False)
+        return np.asarray(steps.cumsum(axis=1), np.float64)
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Each run's value, once for each of its entries."""
@@ -97,11 +97,12 @@ def tally_sorted(
     code_bits = max(feature.size for feature in inputs.features).bit_length()
     node_shift = code_bits + row_bits
     width = np.int32 if len(nodes) << node_shift <= 1 << 31 else np.int64  # twice as quick to sort
-    keys = np.left_shift(codes, row_bits, dtype=width)
+    keys: np.ndarray = np.left_shift(codes, row_bits, dtype=width)
     keys += ((owners << node_shift) + np.arange(rows) - (MISSING << row_bits)).astype(width)
     keys.sort(axis=1)
 
-    values = ((keys >> row_bits) + (columns * len(nodes) << code_bits)[:, None]).ravel()
+    first_runs: Ints = columns * len(nodes)
+    values: np.ndarray = np.add(keys >> row_bits, first_runs[:, None] << code_bits).ravel()
     places = (keys & ((1 << row_bits) - 1)) + np.arange(0, codes.size, rows)[:, None]
     is_new = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=is_new[1:])
