@@ -8,11 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from expertshell.learners.extraction.sklearn_categories import Categories, categories_of, sent_left
 from expertshell.learners.extraction.weights import input_names
 from expertshell.model.base import RuleBase
 from expertshell.model.collection import without_collection
-from expertshell.model.conditions import Condition, Constant, Known, Not, all_of, any_of, compare
-from expertshell.model.domains import Boolean, Choice, Number
+from expertshell.model.conditions import (
+    Condition,
+    Constant,
+    Known,
+    Membership,
+    Not,
+    Reference,
+    all_of,
+    any_of,
+    compare,
+)
+from expertshell.model.domains import Boolean, Choice, Domain, Number
 from expertshell.model.errors import InputError, LimitError
 from expertshell.model.names import counted, unused
 from expertshell.model.rules import (
@@ -35,11 +46,12 @@ _USE_TREPAN = "For any other classifier, use learn(table, target, 'trepan', orac
 
 
 class Extent(NamedTuple):
-    """What a path allows of one input: low < x ≤ high, and perhaps a gap."""
+    """What a path allows of one input: low < x ≤ high or some categories, and perhaps a gap."""
 
     low: float = -math.inf
     high: float = math.inf
     gap: bool = True
+    categories: frozenset[Value] | None = None
     conditions: tuple[Condition, ...] = ()
 
 
@@ -52,10 +64,12 @@ def tree_rules(
         goal = unused("y", () if inputs is None else map(str, inputs), "_predicted")
     names = input_names(inputs, model.n_features_in_, goal, first=0)
     used = sorted({x for tree in trees for x in tree.feature.tolist() if x >= 0})
-    truths = _dummies(trees, names) if table is None else _truths(table, names, used)
-    asked = {
-        x: Attribute(names[x], Role.INPUT, Boolean() if x in truths else Number()) for x in used
-    }
+    categories = categories_of(model, names)
+    numeric = [x for x in used if x not in categories]
+    truths = _dummies(trees, names) if table is None else _truths(table, names, numeric)
+    domains: dict[int, Domain] = {x: Boolean() if x in truths else Number() for x in numeric}
+    domains |= {column: x.domain for column, x in categories.items()}
+    asked = {x: Attribute(names[x], Role.INPUT, domains[x]) for x in used}
     labels: tuple[Any, ...] = tuple(map(plain, getattr(model, "classes_", ())))
     is_yes_no = bool(labels) and all(isinstance(x, bool) for x in labels)
     domain = Boolean() if is_yes_no else Choice(labels) if labels else Number()
@@ -64,7 +78,7 @@ def tree_rules(
     rules: list[Rule] = []
     with without_collection():
         for tree, voter in zip(trees, [x.name for x in voters] or [""], strict=True):
-            for leaf, premise in _leaves(tree, asked):
+            for leaf, premise in _leaves(tree, asked, categories):
                 value, support = _verdict(tree, leaf, labels)
                 conclusion, number = Assignment(goal, Constant(value)), len(rules) + 1
                 rules.append(Rule(premise, conclusion, support=support, voter=voter, number=number))
@@ -154,7 +168,9 @@ def _exclusive(tree: Any, group: set[int]) -> bool:
     return True
 
 
-def _leaves(tree: Any, asked: dict[int, Attribute]) -> Iterator[tuple[int, Condition]]:
+def _leaves(
+    tree: Any, asked: dict[int, Attribute], categories: dict[int, Categories]
+) -> Iterator[tuple[int, Condition]]:
     lefts, rights = tree.children_left.tolist(), tree.children_right.tolist()
     columns, thresholds = tree.feature.tolist(), tree.threshold.tolist()
     gaps_left = tree.missing_go_to_left.astype(bool).tolist()
@@ -164,10 +180,18 @@ def _leaves(tree: Any, asked: dict[int, Attribute]) -> Iterator[tuple[int, Condi
         if lefts[node] < 0:
             yield node, all_of(x for extent in path.values() for x in extent.conditions)
             continue
-        column, bound = columns[node], float64_bound(thresholds[node])
-        low, high, gap, _ = path.get(column, Extent())
-        right = Extent(max(low, bound), high, gap and not gaps_left[node])
-        left = Extent(low, min(high, bound), gap and gaps_left[node])
+        column = columns[node]
+        low, high, gap, allowed, _ = path.get(column, Extent())
+        gap_left, gap_right = gap and gaps_left[node], gap and not gaps_left[node]
+        if column in categories:
+            allowed = frozenset(categories[column].domain.values) if allowed is None else allowed
+            sent = sent_left(tree, node, categories[column])
+            left = Extent(gap=gap_left, categories=allowed & sent)
+            right = Extent(gap=gap_right, categories=allowed - sent)
+        else:
+            bound = float64_bound(thresholds[node])
+            left = Extent(low, min(high, bound), gap_left)
+            right = Extent(max(low, bound), high, gap_right)
         for child, extent in ((rights[node], right), (lefts[node], left)):
             if (conditions := _conditions(asked[column], extent)) is not None:
                 stack.append((child, path | {column: extent._replace(conditions=conditions)}))
@@ -176,7 +200,15 @@ def _leaves(tree: Any, asked: dict[int, Attribute]) -> Iterator[tuple[int, Condi
 def _conditions(attribute: Attribute, extent: Extent) -> tuple[Condition, ...] | None:
     """None if nothing can pass."""
     name, known = attribute.name, Known(attribute.name)
-    if isinstance(attribute.domain, Boolean):
+    tests: list[Condition]
+    if extent.categories is not None:
+        assert isinstance(attribute.domain, Boolean | Choice)
+        values = tuple(x for x in attribute.domain.values if x in extent.categories)
+        test = (
+            compare(name, "=", *values) if len(values) == 1 else Membership(Reference(name), values)
+        )
+        has_values, tests = bool(values), [] if values == attribute.domain.values else [test]
+    elif isinstance(attribute.domain, Boolean):
         truths = [x for x in (False, True) if extent.low < x <= extent.high]
         has_values, tests = bool(truths), [compare(name, "=", x) for x in truths if len(truths) < 2]
     else:

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import ensemble, tree
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 import expertshell
@@ -62,6 +63,40 @@ def test_a_saved_base_predicts_exactly_as_the_model(model, gaps, tmp_path):
     assert set(kb.score(probes)["y_predicted_status"]) == {"decided"}
     some = probes[::41]
     assert [kb.run(x)["y_predicted"] for x in some.to_dict("records")] == list(model.predict(some))
+
+
+def categorical(rows, seed, gaps):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "town": rng.choice(["Oslo", "oslo", "NA", "None", "St. Ives", "007"], rows),
+            "age": rng.integers(18, 90, rows).astype(float),
+            "zone": rng.integers(40, size=rows) * 10,
+            "member": rng.random(rows) < 0.5,
+        }
+    )
+    frame.loc[rng.random(rows) < gaps, "town"] = np.nan
+    return frame, (frame.town < "P") ^ (frame.zone % 30 == 0) ^ (rng.random(rows) < 0.2)
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")  # a forest's own slip
+@pytest.mark.parametrize("gaps", [0, 0.2])
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_categories_go_where_the_model_sends_them(model, gaps, tmp_path):
+    frame, labels = categorical(150, 0, gaps)
+    model = clone(model).set_params(random_state=0, categorical_features=["town", "zone", "member"])
+    expertshell.from_sklearn(model.fit(frame, labels * 1)).save(tmp_path / "model.rules")
+    kb, (fresh, _) = expertshell.load(tmp_path / "model.rules"), categorical(400, 1, 0.1)
+    fresh.loc[::9, "town"] = "Lima"
+    with pytest.warns(expertshell.Notice):
+        assert kb.predict(fresh).tolist() == model.predict(fresh).tolist()
+
+
+def test_a_model_that_takes_none_for_a_category_is_refused():
+    cells = np.array([["a"], [None], ["b"]], object)
+    model = tree.DecisionTreeClassifier(categorical_features=[0]).fit(cells, [0, 1, 0])
+    with pytest.raises(expertshell.InputError, match="takes None for a category of x0"):
+        expertshell.from_sklearn(model)
 
 
 @pytest.mark.parametrize(
