@@ -105,8 +105,9 @@ def aliases(form, count):
         ("a.yaml", "a: &a [*a]", "nested more than 50 deep"),
         ("a.yaml", "- " * 1000 + "a", "nested too deep"),
         ("a.json", "[" * 100_000, "too deep"),
+        ("a.json", '{"a":' * 51 + "1" + "}" * 51, "too deep"),
     ],
-    ids=["doubling", "chain", "circle", "dashes", "brackets"],
+    ids=["doubling", "chain", "circle", "dashes", "brackets", "objects"],
 )
 def test_a_case_too_large(name, text, refusal, folder, cli):
     (folder / "a.rules").write_text("IF a THEN b")
@@ -114,6 +115,15 @@ def test_a_case_too_large(name, text, refusal, folder, cli):
     ran = cli("run", "a.rules", "--case", name)
     assert ran.code == 2
     assert refusal in ran.err
+
+
+def test_a_json_row_too_deep(folder, cli):
+    (folder / "a.rules").write_text("IF a THEN b")
+    rows = [f'{{"a": true, "note": {"[" * depth}{"]" * depth}}}' for depth in (49, 50)]
+    (folder / "a.jsonl").write_text("\n".join(rows))
+    ran = cli("predict", "a.rules", "a.jsonl")
+    assert ran.code == 2
+    assert "a.jsonl:2: this row is nested more than 50 deep" in ran.err
 
 
 def test_derived_facts(monkeypatch):

@@ -19,6 +19,7 @@ from expertshell.model.base import RuleBase
 from expertshell.model.domains import Anything
 from expertshell.model.errors import Error, FileError, InputError, LimitError, Span
 from expertshell.model.names import Vocabulary, misspelling_of, suggestion
+from expertshell.model.nesting import is_too_deep
 from expertshell.model.values import number_readings
 
 FORMAT = "expertshell consultation"
@@ -98,7 +99,9 @@ def _document(source: Source) -> Any:
             from expertshell.language.nodes import read_document
 
             return read_document(source.text)
-        return json.loads(source.text, object_pairs_hook=_without_repeats)
+        document = json.loads(source.text, object_pairs_hook=_without_repeats)
+        if not is_too_deep(document):
+            return document
     except json.JSONDecodeError as error:
         hint = 'Write it like {"income": 30000, "convicted": false}.'
         if source.text.startswith("```"):
@@ -111,7 +114,8 @@ def _document(source: Source) -> Any:
     except InputError as error:
         raise error.at(error.span or Span("")) from None
     except RecursionError, ValueError:
-        raise LimitError("this is too deep or too long to be a case", span=Span("")) from None
+        pass
+    raise LimitError("this is too deep or too long to be a case", span=Span(""))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

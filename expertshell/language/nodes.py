@@ -9,10 +9,10 @@ from expertshell.language.diagnosis import FENCE_HINT
 from expertshell.language.syntax import Phrase
 from expertshell.model.errors import LimitError, RuleError, Span
 from expertshell.model.names import Vocabulary, suggestion
+from expertshell.model.nesting import MAX_DEPTH
 
 # Of a case, once its aliases are expanded.
 MAX_VALUES = 5_000_000
-MAX_DEPTH = 50
 
 # Only if they enclose the whole scalar: `“Big” or small?` is plain text.
 _CURLY = re.compile(

@@ -11,6 +11,7 @@ import polars as pl
 
 from expertshell.model.errors import InputError, LimitError, Span
 from expertshell.model.names import fold
+from expertshell.model.nesting import MAX_DEPTH, is_too_deep
 from expertshell.tables.cells import series_of
 from expertshell.tables.grid import widest
 from expertshell.tables.table import Table
@@ -96,6 +97,8 @@ def _keys(batches: Iterable[_Batch], origin: str) -> Keys:
         for row in batch.rows:
             for key, value in row.items():
                 kinds[key].add(type(value))
+        if any({list, dict} & found for found in kinds.values()):
+            _refuse_depth(batch, origin)
         for shape in set(map(tuple, batch.rows)):
             twins.update(x for x, count in Counter(map(fold, shape)).items() if count > 1)
         cells, rows = cells + sum(map(len, batch.rows)), rows + len(batch.rows)
@@ -114,6 +117,13 @@ def _keys(batches: Iterable[_Batch], origin: str) -> Keys:
         if column != key:
             keys.respelt[key] = column
     return keys
+
+
+def _refuse_depth(batch: _Batch, origin: str) -> None:
+    for row, line in zip(batch.rows, batch.lines, strict=True):
+        if is_too_deep(row):
+            message = f"this row is nested more than {MAX_DEPTH} deep"
+            raise LimitError(message, _HINT, Span(origin, line))
 
 
 def _batches(blocks: Iterable[str], origin: str) -> Iterator[_Batch]:
