@@ -57,16 +57,18 @@ def assemble(statements: Sequence[Statement], header: str = "") -> RuleBase:
     entries = list(symbols.by_name.values())
     attributes = tuple(assembly.attribute(x) for x in entries if not x.is_relation)
     read = list(map(assembly.rule, rules, targets, range(1, len(rules) + 1)))
+    all_rules = stamped(rules, read, attributes)
+    named, heard = list(map(_voter, voters)), {rule.voter for rule in all_rules}
     base = RuleBase(
         attributes=attributes,
-        rules=stamped(rules, read, attributes),
+        rules=all_rules,
         relations=tuple(assembly.relation(x) for x in entries if x.is_relation),
         facts=tuple(map(assembly.fact, facts)),
-        voters=tuple(map(_voter, voters)),
+        voters=tuple(x for x in named if x.name in heard),  # one without rules has no say
         header=header,
     )
     _check_unique("rule", ((rule.name, rule) for rule in base.rules if rule.name))
-    _check_unique("voter", ((voter.name, voter) for voter in base.voters))
+    _check_unique("voter", ((voter.name, voter) for voter in named))
     _check_unique("OTHERWISE for", (((x.target, x.voter), x) for x in base.rules if x.is_default))
     strata(base)
     return base

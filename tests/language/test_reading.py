@@ -100,3 +100,9 @@ def test_damaged_files_give_only_our_errors():
         except expertshell.Error:
             refused += 1
     assert 200 < refused < 600
+
+
+def test_a_voter_whose_rules_are_commented_out_is_left_out():
+    rules = "GOAL y: a | b BY vote\nVOTER one\n  IF p THEN a\nEND\n"
+    kb = parse(rules + "VOTER two\n  # IF p THEN b\nEND\n")
+    assert kb == parse(rules) == parse(str(kb))
