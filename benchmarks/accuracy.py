@@ -21,6 +21,7 @@ import expertshell
 from expertshell.learners import METHODS, rank_loss
 from expertshell.tables import Table, encode, infer_choice, infer_domain, read_table
 
+USUAL = ["compact", "voting", "cart", "c45", "id3", "model-tree", "fragment"]
 FOLDS = 5
 ONE_FOLD_ONLY = {"adult"}
 NUMERIC_TARGETS = {"abalone", "auto-mpg"}
@@ -127,7 +128,9 @@ def report(folder: Path, paths: dict[str, Path], methods: list[str], measure: st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", help="methods and tables; by default, all")
+    parser.add_argument(
+        "names", nargs="*", help=f"methods and tables; by default {', '.join(USUAL)} on all"
+    )
     arguments = parser.parse_args()
     folder, names = arguments.folder, arguments.names
     if not (folder / "peers.csv").is_file():
@@ -136,7 +139,7 @@ def main() -> None:
     warnings.simplefilter("ignore", expertshell.Notice)
     if strays := [name for name in names if name not in paths and name not in METHODS]:
         parser.error(f"neither a method nor a table: {', '.join(strays)}")
-    methods = [name for name in METHODS if name in names] or list(METHODS)
+    methods = [name for name in METHODS if name in names] or USUAL
     tables = [name for name in paths if name in names] or list(paths)
     for task, measure in (("classes", "Accuracy"), ("numbers", "R²")):
         chosen = {x: paths[x] for x in tables if (x in NUMERIC_TARGETS) == (task == "numbers")}
