@@ -19,6 +19,7 @@ _CURLY = re.compile(
     r"""(?:[“„”]([^“”\n]*)[”“]|«([^«»\n]*)»|‘([^‘\n]*?)’|“([^“”"\n]*)")(?= *[:,\]}#\n\0])"""
 )
 _HINTS = {  # by a part of PyYAML's complaint
+    "no whole character": "Correct the escape, or type the character itself.",
     "alias": "Define it above, with & before its name.",
     "'\\t'": "Indent with spaces, not tabs.",
     "'`'": FENCE_HINT,
@@ -42,6 +43,17 @@ class _Loader(yaml.BaseLoader):
         start = self.get_mark()
         self.forward(len(quoted[0]))
         return yaml.ScalarToken(quoted[quoted.lastindex or 0], False, start, self.get_mark(), '"')
+
+    def scan_flow_scalar(self, style: str) -> yaml.ScalarToken:
+        """JSON escapes an emoji as two halves, which PyYAML would leave apart."""
+        start = self.get_mark()
+        try:
+            token: yaml.ScalarToken = super().scan_flow_scalar(style)
+            token.value = token.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except ValueError, OverflowError:
+            problem = "an escape here stands for no whole character"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=start) from None
+        return token
 
 
 class _Part(NamedTuple):

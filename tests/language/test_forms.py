@@ -163,3 +163,11 @@ def test_a_large_file_reads_as_a_small_one_does(ending):
     assert [(x.span.line, x.span.column) for x in quick.attributes] == [
         (x.span.line, x.span.column) for x in exact.attributes
     ]
+
+
+def test_escapes_in_a_tree_make_whole_characters():
+    tree = 'goal: y\ntree:\n  ask: mood\n  branches:\n    "{}": go\n    calm: stay\n'
+    assert parse(tree.format(r"\ud83d\ude00"), "tree.yaml").run({"mood": "😀"})["y"] == "go"
+    for escape in r"\ud83d", r"\UFFFFFFFF":
+        with pytest.raises(RuleError, match=r"tree\.yaml:5"):
+            parse(tree.format(escape), "tree.yaml")
