@@ -3,7 +3,7 @@
     python benchmarks/fidelity.py FOLDER [TABLE ... | agrawal]
 
 FOLDER holds the tables, whose last column is the target. Every score of ours comes from a rule
-file that was saved and loaded again. Times are CPU seconds, and include the oracle's answers.
+file that was saved and loaded again. Times are by the clock, and include the oracle's answers.
 """
 
 import argparse
@@ -51,9 +51,9 @@ def train_network(frame: pd.DataFrame) -> Pipeline:
 
 
 def extract(frame: pd.DataFrame, **options: object) -> tuple[expertshell.KnowledgeBase, float]:
-    start = time.process_time()
+    start = time.perf_counter()
     kb = expertshell.learn(frame, frame.columns[-1], **options)
-    seconds = time.process_time() - start
+    seconds = time.perf_counter() - start
     with tempfile.TemporaryDirectory() as scratch:
         kb.save(Path(scratch, "extracted.rules"))
         return expertshell.load(Path(scratch, "extracted.rules")), seconds
