@@ -46,12 +46,12 @@ def test_a_full_disk_leaves_the_old_file(command, cli):
     assert ran.err.endswith(": file too large\n")
 
 
-# Waits in the middle of writing, until the signal comes.
+# Waits in the middle of writing, until the signal comes. One long sleep could miss its arrival.
 STALLED = """
 import os, signal, time
 from expertshell.cli import main
 signal.signal(signal.SIGINT, signal.default_int_handler)
-os.fsync = lambda _: (print(flush=True), time.sleep(60))
+os.fsync = lambda _: (print(flush=True), [time.sleep(0.02) for _ in range(3000)])
 main("learn in.csv --target y --method c45 --force -o a.rules".split())
 """
 
