@@ -199,18 +199,17 @@ def _leaves(
 
 def _conditions(attribute: Attribute, extent: Extent) -> tuple[Condition, ...] | None:
     """None if nothing can pass."""
-    name, known = attribute.name, Known(attribute.name)
+    name, domain, known = attribute.name, attribute.domain, Known(attribute.name)
     tests: list[Condition]
-    if extent.categories is not None:
-        assert isinstance(attribute.domain, Boolean | Choice)
-        values = tuple(x for x in attribute.domain.values if x in extent.categories)
+    if isinstance(domain, Boolean | Choice):
+        allowed = extent.categories
+        if allowed is None:  # the model took False and True for numbers
+            allowed = frozenset(x for x in (False, True) if extent.low < x <= extent.high)
+        values = tuple(x for x in domain.values if x in allowed)
         test = (
             compare(name, "=", *values) if len(values) == 1 else Membership(Reference(name), values)
         )
-        has_values, tests = bool(values), [] if values == attribute.domain.values else [test]
-    elif isinstance(attribute.domain, Boolean):
-        truths = [x for x in (False, True) if extent.low < x <= extent.high]
-        has_values, tests = bool(truths), [compare(name, "=", x) for x in truths if len(truths) < 2]
+        has_values, tests = bool(values), [] if values == domain.values else [test]
     else:
         has_values = extent.low < extent.high
         tests = [compare(name, ">", extent.low)] if math.isfinite(extent.low) else []
